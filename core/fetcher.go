@@ -1,0 +1,39 @@
+package core
+
+import (
+	"context"
+	"io"
+)
+
+// Fetcher downloads URLs. It is the port to implement for another back end.
+type Fetcher interface {
+	// ProcessURL downloads one URL and writes its body to the sink.
+	//
+	// A failed download is a [Result] with the fitting [Outcome] and an Error,
+	// never an error. A cancelled ctx, a failing sink or another fault of this
+	// machine is an error, never a result: the URL is then offered again.
+	//
+	// The fetcher waits out short delays itself, and returns a [Deferral] for
+	// long ones. It returns promptly once ctx is done, and does not touch the
+	// sink after returning. It is called from many goroutines at once, and may
+	// be called again for a URL whose result was lost in a crash.
+	ProcessURL(ctx context.Context, req Request, body Sink) (Result, error)
+}
+
+// Request is one URL to download.
+type Request struct {
+	// URL is as the user gave it, so it may be no URL at all.
+	URL string
+	// Attempts were spent on the URL before it was deferred.
+	Attempts int
+	// MaxBody is the size cap in bytes, or zero for none. No more is written to
+	// the sink, and a longer body ends as [TooLarge].
+	MaxBody int64
+}
+
+// Sink receives one body. It is kept only if the outcome is [OK].
+type Sink interface {
+	io.Writer
+	// Rewind discards all that was written, so that another attempt can begin.
+	Rewind() error
+}

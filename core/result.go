@@ -1,0 +1,63 @@
+package core
+
+import (
+	"crypto/sha256"
+	"time"
+)
+
+// Result is what became of one URL. Fields that do not apply stay zero.
+type Result struct {
+	Outcome Outcome
+	// Status is the HTTP status of the last answer.
+	Status int
+	// FinalURL is where redirects led, without credentials. It is empty when
+	// there was no redirect.
+	FinalURL    string
+	ContentType string
+	// Attempts counts all attempts, those of [Request.Attempts] included.
+	Attempts int
+	// FetchedAt is when the last attempt began. Duration is how long it took,
+	// waits left out.
+	FetchedAt time.Time
+	Duration  time.Duration
+	// Error is one sentence for a person, without credentials.
+	Error string
+	// Exchange describes the last request and its answer, for archives.
+	Exchange *Exchange
+
+	// Size and SHA256 describe the body of an [OK] result. The runtime works
+	// them out from the [Sink]; a fetcher leaves them alone.
+	Size   int64
+	SHA256 [sha256.Size]byte
+
+	// Deferral, when set, means that the URL has no result yet. Only Attempts
+	// and Status count beside it.
+	Deferral *Deferral
+}
+
+// Exchange is one HTTP request and the head of its answer. Headers have the
+// layout of net/http's Header.
+type Exchange struct {
+	// URL is what was requested, normalised and without credentials.
+	URL string
+	// RequestHeader holds no credentials.
+	RequestHeader map[string][]string
+	// ResponseHeader is as received, except that Content-Encoding names only
+	// the codings that the body in the [Sink] still has.
+	ResponseHeader map[string][]string
+}
+
+// Deferral asks for a URL to be offered again after a pause that is too long to
+// wait out in memory. The pause is stored, so it survives a restart.
+type Deferral struct {
+	// Host must be left alone. If it is the batch's own host the whole batch
+	// waits; otherwise, as with a redirect's target, only this URL does.
+	Host  string
+	Until time.Time
+}
+
+// refused reports whether the host told us to go away.
+func (r Result) refused() bool {
+	const tooManyRequests, serviceUnavailable = 429, 503
+	return r.Status == tooManyRequests || r.Status == serviceUnavailable
+}

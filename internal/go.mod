@@ -1,0 +1,3 @@
+module github.com/urlflow/urlflow/internal
+
+go 1.26.0
