@@ -35,7 +35,8 @@ func (f *flush) collect() error {
 			err = f.postpone(entry, result)
 		case stage == Finished:
 			if result.Outcome == OK || result.Status != 0 && !result.refused() {
-				f.batch.Paused = 0
+				// The host serves again; only what is left of its pause still counts.
+				f.batch.Paused = extend(0, f.now, f.batch.NotBefore)
 			}
 			err = f.finish(entry, result)
 		case f.policy.givenUp(f.batch):
