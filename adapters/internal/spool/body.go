@@ -1,0 +1,145 @@
+package spool
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"hash"
+	"io"
+	"os"
+
+	"github.com/urlflow/urlflow/core"
+)
+
+// ErrTooLarge is what a body reports once more than its limit was written.
+var ErrTooLarge = errors.New("the body is over the size cap")
+
+// Body is the sink of one download, and then the place to read it from. One
+// goroutine uses it at a time.
+type Body struct {
+	spool  *Spool
+	limit  int64
+	size   int64
+	digest hash.Hash
+	err    error
+
+	data []byte   // the body while it is in memory
+	path string   // its file, once it is not
+	file *os.File // open until Finish
+}
+
+var _ core.Sink = (*Body)(nil)
+
+// New returns an empty body that takes up to limit bytes, or any number if that is zero.
+func (s *Spool) New(limit int64) *Body {
+	return &Body{spool: s, limit: limit, digest: sha256.New()}
+}
+
+// Write implements [core.Sink].
+func (b *Body) Write(p []byte) (int, error) {
+	if b.err == nil {
+		b.err = b.keep(p)
+	}
+	if b.err != nil {
+		return 0, b.err
+	}
+	b.size += int64(len(p))
+	return b.digest.Write(p)
+}
+
+func (b *Body) keep(p []byte) (err error) {
+	switch {
+	case b.limit > 0 && int64(len(p)) > b.limit-b.size:
+		return ErrTooLarge
+	case b.spool.discard:
+		return nil
+	case b.path == "" && b.spool.reserve(b.size, int64(len(p))):
+		b.data = append(b.data, p...)
+		return nil
+	case b.path == "":
+		b.path = b.spool.newPath()
+		if b.file, err = os.Create(b.path); err != nil {
+			return err
+		}
+		if _, err = b.file.Write(b.data); err != nil {
+			return err
+		}
+		b.freeMemory()
+	}
+	_, err = b.file.Write(p)
+	return err
+}
+
+// Rewind implements [core.Sink].
+func (b *Body) Rewind() error {
+	b.Release()
+	b.size = 0
+	b.digest.Reset()
+	if errors.Is(b.err, ErrTooLarge) {
+		b.err = nil
+	}
+	return b.err
+}
+
+// Finish ends the writing, and returns the first error that it met.
+func (b *Body) Finish() error {
+	if b.file != nil {
+		b.err = errors.Join(b.err, b.file.Close())
+		b.file = nil
+	}
+	return b.err
+}
+
+// Size is the body's length in bytes.
+func (b *Body) Size() int64 { return b.size }
+
+// Held is how many bytes the body takes up, in memory or on the disk.
+func (b *Body) Held() int64 {
+	if b.spool.discard {
+		return 0
+	}
+	return b.size
+}
+
+// SHA256 is the body's digest.
+func (b *Body) SHA256() (sum [sha256.Size]byte) {
+	b.digest.Sum(sum[:0])
+	return sum
+}
+
+// Bytes is a body of an [InMemory] spool. The slice is read-only.
+func (b *Body) Bytes() []byte { return b.data }
+
+// Open reads a finished body from its start.
+func (b *Body) Open() (io.ReadCloser, error) {
+	if b.path == "" {
+		return io.NopCloser(bytes.NewReader(b.data)), nil
+	}
+	return os.Open(b.path)
+}
+
+// MoveTo makes a finished body the file at path, replacing any other.
+func (b *Body) MoveTo(path string) error {
+	if b.path == "" {
+		return os.WriteFile(path, b.data, 0o666)
+	}
+	return os.Rename(b.path, path)
+}
+
+// Release frees the body's memory and file.
+func (b *Body) Release() {
+	b.freeMemory()
+	// The contents are not wanted, and a leftover goes when the folder is next emptied.
+	if b.file != nil {
+		_ = b.file.Close()
+	}
+	if b.path != "" {
+		_ = os.Remove(b.path)
+	}
+	b.file, b.path = nil, ""
+}
+
+func (b *Body) freeMemory() {
+	b.spool.memory.Add(-int64(len(b.data)))
+	b.data = nil
+}

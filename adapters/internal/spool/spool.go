@@ -1,0 +1,47 @@
+// Package spool holds bodies between their download and their commit.
+package spool
+
+import (
+	"path/filepath"
+	"strconv"
+	"sync/atomic"
+)
+
+const (
+	// bodyMemory is how much of one body a disk spool keeps in memory.
+	bodyMemory = 256 << 10
+	// totalMemory is how much it keeps of all bodies together.
+	totalMemory = 32 << 20
+)
+
+// Spool makes bodies. It is safe for concurrent use.
+type Spool struct {
+	discard bool
+	dir     string
+	memory  atomic.Int64
+	files   atomic.Uint64
+}
+
+// Discarding returns a spool whose bodies keep only their size and digest.
+func Discarding() *Spool { return &Spool{discard: true} }
+
+// InMemory returns a spool that never touches the disk.
+func InMemory() *Spool { return &Spool{} }
+
+// OnDisk returns a spool that keeps small bodies in bounded memory, and the
+// rest as files in dir, which it must have to itself.
+func OnDisk(dir string) *Spool { return &Spool{dir: dir} }
+
+// reserve reports whether a body of the given size may keep more bytes in memory.
+func (s *Spool) reserve(size, more int64) bool {
+	total := s.memory.Add(more)
+	if s.dir != "" && (size+more > bodyMemory || total > totalMemory) {
+		s.memory.Add(-more)
+		return false
+	}
+	return true
+}
+
+func (s *Spool) newPath() string {
+	return filepath.Join(s.dir, "body-"+strconv.FormatUint(s.files.Add(1), 10))
+}

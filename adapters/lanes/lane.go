@@ -1,0 +1,160 @@
+package lanes
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/urlflow/urlflow/adapters/internal/spool"
+	"github.com/urlflow/urlflow/core"
+)
+
+const (
+	// grant is how long accepted entries may begin after the last offer, so that
+	// a lane whose runtime has gone quiet stops by itself.
+	grant = 15 * time.Second
+	// turn is how long a lane keeps its place while others wait for one.
+	turn = time.Minute
+)
+
+// Lane runs the downloads of one host. It is safe for concurrent use.
+type Lane struct {
+	pool   *Pool
+	host   string
+	notify func(hungry bool)
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	mu          sync.Mutex
+	downloads   map[core.EntryID]*download
+	queue       []*download
+	workers     int
+	offered     time.Time
+	activeSince time.Time
+}
+
+var _ core.Downloads = (*Lane)(nil)
+
+type download struct {
+	id      core.EntryID
+	request core.Request
+	// result is nil until the download has finished, and body unless it is OK.
+	result *core.Result
+	body   *spool.Body
+}
+
+// Open returns an idle lane. notify is called, on any goroutine, whenever a
+// download has ended; hungry means that the lane has run out of queued work or
+// is about to.
+func (p *Pool) Open(host string, notify func(hungry bool)) *Lane {
+	l := &Lane{pool: p, host: host, notify: notify, downloads: map[core.EntryID]*download{}}
+	l.ctx, l.cancel = context.WithCancel(p.ctx)
+	return l
+}
+
+// Window implements [core.Downloads].
+func (l *Lane) Window() int { return l.pool.config.Load().window() }
+
+// Start implements [core.Downloads].
+func (l *Lane) Start(entries []core.Entry) {
+	config, now := l.pool.config.Load(), time.Now()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.offered = now
+	idle := l.workers == 0
+	turnIsOver := !idle && now.Sub(l.activeSince) > turn && l.pool.contended(now)
+	if l.ctx.Err() != nil || l.pool.Saturated() || turnIsOver {
+		return
+	}
+
+	window := config.window()
+	for _, entry := range entries {
+		if len(l.queue) >= window {
+			break
+		}
+		if l.downloads[entry.ID] != nil {
+			continue
+		}
+		if idle {
+			if !l.pool.admit(now) {
+				return
+			}
+			idle, l.activeSince = false, now
+		}
+		d := &download{id: entry.ID, request: core.Request{URL: entry.URL, Attempts: entry.Attempts}}
+		l.downloads[d.id] = d
+		l.queue = append(l.queue, d)
+	}
+	for range min(len(l.queue), config.workers()-l.workers) {
+		l.workers++
+		l.pool.workers.Go(l.work)
+	}
+}
+
+// Collect implements [core.Downloads].
+func (l *Lane) Collect(id core.EntryID) (core.Result, core.Stage) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch d := l.downloads[id]; {
+	case d == nil:
+		return core.Result{}, core.NotStarted
+	case d.result == nil:
+		return core.Result{}, core.Running
+	default:
+		return *d.result, core.Finished
+	}
+}
+
+// Body returns the body of a finished OK download, and otherwise nil. It is
+// valid until the entry is released or the lane is closed.
+func (l *Lane) Body(id core.EntryID) *spool.Body {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if d := l.downloads[id]; d != nil {
+		return d.body
+	}
+	return nil
+}
+
+// Release forgets a finished download, once its entry has left the state for good.
+func (l *Lane) Release(id core.EntryID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if d := l.downloads[id]; d != nil && d.result != nil {
+		l.forget(d)
+	}
+}
+
+// Busy reports whether a download is queued or running.
+func (l *Lane) Busy() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.workers > 0
+}
+
+// Close cancels the lane's downloads, without waiting, and drops its results.
+func (l *Lane) Close() {
+	l.cancel()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.queue = nil
+	for _, d := range l.downloads {
+		l.forget(d)
+	}
+}
+
+func (l *Lane) forget(d *download) {
+	delete(l.downloads, d.id)
+	if d.body != nil {
+		l.pool.heldBytes.Add(-d.body.Held())
+		d.body.Release()
+	}
+}
+
+// dropQueue gives back the entries that have not begun; the core offers them again.
+func (l *Lane) dropQueue() {
+	for _, d := range l.queue {
+		l.forget(d)
+	}
+	l.queue = nil
+}

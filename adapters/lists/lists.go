@@ -1,0 +1,124 @@
+// Package lists reads the rows of URL lists as a stream.
+package lists
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// MaxRowBytes is the length of the longest row that is read.
+const MaxRowBytes = 1 << 20
+
+// Row is one URL with what came beside it.
+type Row struct {
+	// URL is as given. In a row with a Problem it is the start of the row's text.
+	URL string
+	// Meta is the row's other columns as a JSON object, or empty.
+	Meta string
+	// Line is where the row begins, counted from 1.
+	Line int
+	// Problem says why the row could not be read, if so.
+	Problem string
+	// Digest then covers all of the row's text, and tells it from other bad rows.
+	Digest [sha256.Size]byte
+}
+
+// Reader gives rows in order.
+type Reader interface {
+	// Next returns the next row, as soon as the input has it, or io.EOF after
+	// the last. A bad row is a row with a Problem, not an error.
+	Next() (Row, error)
+}
+
+// Input is a list that has not been opened yet.
+type Input struct {
+	// Name is for people.
+	Name string
+	// Key is the same for the same input in a later run, from any directory.
+	Key string
+	// Open may block until the input's first bytes arrive.
+	Open func() (Reader, io.Closer, error)
+}
+
+// Error means that an input could not be read.
+type Error struct {
+	Name string
+	Err  error
+}
+
+func (e *Error) Error() string {
+	cause := e.Err
+	if pathErr, ok := errors.AsType[*fs.PathError](cause); ok {
+		cause = pathErr.Err
+	}
+	return fmt.Sprintf("cannot read %s: %v", e.Name, cause)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Each opens the input and calls yield with every row, until that returns false.
+// Its error is an [*Error].
+func (in Input) Each(yield func(Row) bool) error {
+	reader, closer, err := in.Open()
+	if err != nil {
+		return &Error{in.Name, err}
+	}
+	defer func() { _ = closer.Close() }() // it was only read
+	for {
+		row, err := reader.Next()
+		switch {
+		case err == io.EOF: //nolint:errorlint // a wrapped EOF is a broken input, not its end
+			return nil
+		case err != nil:
+			return &Error{in.Name, err}
+		case !yield(row):
+			return nil
+		}
+	}
+}
+
+// File is the list in the file at path.
+func File(path string) Input {
+	key, err := filepath.Abs(path)
+	if err != nil {
+		key = path
+	}
+	return Input{Name: path, Key: key, Open: func() (Reader, io.Closer, error) {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, nil, err
+		}
+		return newTextReader(file), file, nil
+	}}
+}
+
+// Stream is the list that r gives. It leaves r open.
+func Stream(name string, r io.Reader) Input {
+	return Input{Name: name, Key: name, Open: func() (Reader, io.Closer, error) {
+		return newTextReader(r), io.NopCloser(r), nil
+	}}
+}
+
+// Arguments is a list of URLs from the command line.
+func Arguments(urls []string) Input {
+	const name = "the command line"
+	return Input{Name: name, Key: name, Open: func() (Reader, io.Closer, error) {
+		return &argumentReader{urls: urls}, io.NopCloser(nil), nil
+	}}
+}
+
+type argumentReader struct{ urls []string }
+
+func (r *argumentReader) Next() (Row, error) {
+	if len(r.urls) == 0 {
+		return Row{}, io.EOF
+	}
+	row := Row{URL: r.urls[0]}
+	r.urls = r.urls[1:]
+	return row, nil
+}

@@ -1,0 +1,75 @@
+// Package store keeps the bodies of an output folder.
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/urlflow/urlflow/adapters/internal/spool"
+	"github.com/urlflow/urlflow/adapters/results"
+	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/internal/durable"
+)
+
+// The kinds of store. Each keeps its bodies in the folder of its name.
+const (
+	Files = "files"
+	None  = "none"
+)
+
+// Names lists the kinds of store.
+func Names() []string { return []string{Files, None} }
+
+// Store is used by one goroutine. After an error it is only closed.
+type Store interface {
+	// Put stores the item's body, and sets Path and Offset in its line. It is
+	// given every result; for one without a body it removes whatever an earlier,
+	// uncommitted Put of the same row left behind.
+	Put(context.Context, Item) error
+	// Sync returns once all that was put is on the disk. A store opened with
+	// the checkpoint has exactly those bodies, and takes the later ones again.
+	Sync() (Checkpoint, error)
+	// Close may drop what was put after the last Sync.
+	Close() error
+}
+
+// Item is a result on its way to the disk.
+type Item struct {
+	Line *results.Line
+	// Body is nil unless the outcome is OK.
+	Body *spool.Body
+	// Exchange is nil if the fetcher gave none.
+	Exchange *core.Exchange
+}
+
+func (i Item) rowID() results.RowID { return results.NewRowID(i.Line.URL, string(i.Line.Meta)) }
+
+// Checkpoint is what the state remembers about a store.
+type Checkpoint struct{}
+
+// Config says which store to open, and where.
+type Config struct {
+	Kind string
+	// Dir is the output folder.
+	Dir  string
+	Sync durable.SyncFunc
+}
+
+// Open opens a store as it was at the checkpoint.
+func Open(config Config, _ Checkpoint) (Store, error) {
+	switch config.Kind {
+	case Files:
+		return newFiles(config), nil
+	case None:
+		return none{}, nil
+	}
+	return nil, fmt.Errorf("unknown store %q: use one of %s", config.Kind, strings.Join(Names(), ", "))
+}
+
+// none keeps no bodies.
+type none struct{}
+
+func (none) Put(context.Context, Item) error { return nil }
+func (none) Sync() (Checkpoint, error)       { return Checkpoint{}, nil }
+func (none) Close() error                    { return nil }
