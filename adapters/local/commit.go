@@ -1,0 +1,92 @@
+package local
+
+import (
+	"context"
+	"time"
+
+	"github.com/urlflow/urlflow/adapters/store"
+	"github.com/urlflow/urlflow/core"
+)
+
+// commit makes the open commit durable. Bodies reach the disk before the lines
+// that point to them, and those before the state that calls their rows done.
+func (e *engine) commit(ctx context.Context) error {
+	started := time.Now()
+	if len(e.outbox.results) > 0 {
+		if err := e.writeBodies(ctx); err != nil {
+			return &faultError{"cannot store a body", err}
+		}
+		if err := e.writeLines(); err != nil {
+			return &faultError{"cannot write the results", err}
+		}
+	}
+	if len(e.outbox.results) > 0 || len(e.changed) > 0 || !e.batch.Empty() || !e.ledger.Running {
+		if err := e.state.commit(); err != nil {
+			return err
+		}
+	}
+	e.outbox.reset()
+	e.publish()
+	e.release()
+	// After a slow commit, the engine still gets some time for its other work.
+	e.nextCommit = started.Add(max(commitInterval, time.Since(started)+commitInterval/5))
+	return nil
+}
+
+func (e *engine) writeBodies(ctx context.Context) (err error) {
+	for i := range e.outbox.results {
+		r := &e.outbox.results[i]
+		if err := e.folder.bodies.Put(ctx, store.Item{Line: &r.line, Body: r.body, Exchange: r.exchange}); err != nil {
+			return err
+		}
+	}
+	e.ledger.Bodies, err = e.folder.bodies.Sync()
+	return err
+}
+
+func (e *engine) writeLines() (err error) {
+	for i := range e.outbox.results {
+		line := &e.outbox.results[i].line
+		if err := e.folder.journal.append(line); err != nil {
+			return err
+		}
+		e.ledger.Outcomes[line.Outcome]++
+		e.totals.Done++
+		if line.Outcome == core.OK {
+			e.totals.Bytes += *line.Size
+		} else {
+			e.totals.Failed++
+		}
+	}
+	e.ledger.Results, err = e.folder.journal.sync()
+	return err
+}
+
+// release drops the downloads whose results are now committed, and the hosts that
+// have nothing to do until their timers fire.
+func (e *engine) release() {
+	sweep := !time.Now().Before(e.nextSweep)
+	if sweep {
+		e.nextSweep = time.Now().Add(sweepInterval)
+	}
+	for name, h := range e.hosts {
+		if h.lane != nil && h.due() {
+			for _, id := range h.settled {
+				h.lane.Release(id)
+			}
+			h.settled = h.settled[:0]
+			if sweep || !h.lane.Busy() && e.pool.HasRoom() {
+				e.wakeups.add(h, !sweep)
+			}
+			continue
+		}
+		if h.lane != nil {
+			h.lane.Close()
+			h.lane = nil
+			if h.size > 0 {
+				e.expectTimer(name, h.storedTrigger) // it has fired before, if the clock stepped back
+			}
+		}
+		delete(e.hosts, name)
+	}
+}

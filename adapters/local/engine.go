@@ -1,0 +1,219 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/urlflow/urlflow/adapters/internal/spool"
+	"github.com/urlflow/urlflow/adapters/lanes"
+	"github.com/urlflow/urlflow/adapters/lists"
+	"github.com/urlflow/urlflow/adapters/store"
+	"github.com/urlflow/urlflow/core"
+)
+
+const (
+	// commitInterval is how much work a crash can cost.
+	commitInterval = 100 * time.Millisecond
+	// sweepInterval is how often a host with a lane is woken for no other
+	// reason, which renews the lane's grant and starts entries that were held.
+	sweepInterval = 2 * time.Second
+	// maxCommitBytes keeps a commit well inside one of Pebble's memory tables.
+	maxCommitBytes = 2 << 20
+	// maxChangedHosts bounds the hosts that wait in memory for a commit.
+	maxChangedHosts = 16384
+)
+
+// engine calls the core for every row, timer and wake-up of a run.
+type engine struct {
+	*state
+	config   Config
+	folder   *folder
+	progress *atomic.Pointer[Progress]
+
+	pool    *lanes.Pool
+	work    signal
+	wakeups *wakeups
+	outbox  outbox
+	totals  RunTotals
+
+	inbox     *inbox
+	spareRows []row
+	reading   bool
+	inputErr  error
+
+	nextCommit, nextSweep time.Time
+}
+
+func newEngine(config Config, f *folder, progress *atomic.Pointer[Progress]) *engine {
+	work := newSignal()
+	return &engine{
+		state: newState(f.db, &f.ledger), config: config, folder: f, progress: progress,
+		work: work, wakeups: newWakeups(work), reading: true,
+	}
+}
+
+func (e *engine) run(ctx context.Context, inputs []lists.Input) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if err := e.begin(inputs); err != nil {
+		return err
+	}
+	bodies := spool.OnDisk(e.folder.temp())
+	if e.config.Store == store.None {
+		bodies = spool.Discarding()
+	}
+	e.pool = lanes.NewPool(e.config.Lanes, bodies, func(err error) { stop(&faultError{"cannot download", err}) })
+	defer e.closeLanes()
+	e.inbox = startInbox(ctx, inputs, e.config.HostOf, e.work)
+
+	err := e.loop(ctx)
+	e.pool.Stop()
+	if err == nil {
+		err = e.end(ctx)
+	}
+	cutShort := ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded))
+	switch {
+	case err != nil && !cutShort:
+		return err
+	case e.inputErr != nil:
+		return e.inputErr
+	case err == nil && e.finished():
+		return nil
+	}
+	return stopCause(ctx)
+}
+
+// begin records, before any output is written, that a run is under way and which
+// inputs it has yet to read.
+func (e *engine) begin(inputs []lists.Input) error {
+	for _, input := range inputs {
+		if err := e.batch.Set(inputKey(input.Key), nil, nil); err != nil {
+			return err
+		}
+	}
+	e.ledger.Running = true
+	if err := e.state.commit(); err != nil {
+		return err
+	}
+	e.publish()
+	return nil
+}
+
+// end commits what has finished.
+func (e *engine) end(ctx context.Context) error {
+	e.now = time.Now().Round(0)
+	if err := e.wakeHosts(true); err != nil {
+		return err
+	}
+	// Storing a huge body must not hold up an interrupt; it is fetched again instead.
+	const grace = time.Second
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	e.ledger.Running = false
+	return e.commit(ctx)
+}
+
+func (e *engine) finished() bool { return !e.reading && e.ledger.Pending == 0 }
+
+func (e *engine) loop(ctx context.Context) error {
+	alarm := time.NewTimer(0)
+	defer alarm.Stop()
+	for ctx.Err() == nil && e.inputErr == nil {
+		// Times are stored, so they are compared by the wall clock throughout.
+		e.now = time.Now().Round(0)
+		if err := e.step(); err != nil {
+			return err
+		}
+		if e.commitIsDue() {
+			if err := e.wakeHosts(true); err != nil {
+				return err
+			}
+			if err := e.commit(ctx); err != nil {
+				return err
+			}
+			if e.finished() {
+				return nil
+			}
+		}
+
+		wait := time.Until(e.nextCommit)
+		if !e.nextTimer.IsZero() && e.canFire() {
+			wait = min(wait, time.Until(e.nextTimer))
+		}
+		alarm.Reset(wait)
+		select {
+		case <-ctx.Done():
+		case <-e.work:
+		case <-alarm.C:
+		}
+	}
+	return nil
+}
+
+// step does what can be done now. Stored work comes before new rows, so that a
+// resumed run downloads while it reads its list again.
+func (e *engine) step() error {
+	if err := e.wakeHosts(false); err != nil {
+		return err
+	}
+	err := e.eachDueHost(e.canFire, func(h *host, trigger time.Time) error {
+		return e.fire(h, core.Firing{Trigger: trigger})
+	})
+	if err != nil {
+		return err
+	}
+	return e.admit()
+}
+
+func (e *engine) canFire() bool { return e.pool.HasRoom() && !e.commitIsFull() }
+
+func (e *engine) commitIsFull() bool {
+	return !e.outbox.hasRoom() || e.batch.Len() >= maxCommitBytes || len(e.changed) >= maxChangedHosts
+}
+
+func (e *engine) commitIsDue() bool {
+	return e.commitIsFull() || e.finished() || !time.Now().Before(e.nextCommit) ||
+		e.pool.Saturated() && len(e.outbox.results) > 0
+}
+
+func (e *engine) wakeHosts(all bool) error {
+	for _, h := range e.wakeups.take(all) {
+		if h.lane == nil {
+			continue // a late word from a lane that has been closed
+		}
+		if err := e.fire(h, core.Firing{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *engine) fire(h *host, firing core.Firing) error {
+	if h.lane == nil {
+		h.lane = e.pool.Open(h.name, func(hungry bool) { e.wakeups.add(h, hungry) })
+	}
+	settled := len(h.settled)
+	if err := e.config.Policy.TimerFired(e.ports(h), e.now, firing); err != nil {
+		return err
+	}
+	if h.due() && (!e.outbox.hasRoom() || !h.lane.Busy()) {
+		// No download may be coming to wake it. It goes on at once if it got
+		// somewhere, and otherwise when a commit has made room.
+		e.wakeups.add(h, len(h.settled) > settled)
+	}
+	return h.saveTimer()
+}
+
+func (e *engine) ports(h *host) core.Ports {
+	return core.Ports{State: h, Timers: h, Output: output{&e.outbox, h}, Downloads: h.lane}
+}
+
+func (e *engine) closeLanes() {
+	for _, h := range e.hosts {
+		if h.lane != nil {
+			h.lane.Close()
+		}
+	}
+}

@@ -1,0 +1,165 @@
+package local
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/urlflow/urlflow/adapters/store"
+	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/internal/durable"
+)
+
+// folder is an output folder, locked and as of its last commit.
+type folder struct {
+	layout
+	sync    durable.SyncFunc
+	db      *database
+	ledger  ledger
+	journal *journal
+	bodies  store.Store
+	closers []func() error
+}
+
+// layout names the parts of the output folder at this path.
+type layout string
+
+func (l layout) results() string  { return filepath.Join(string(l), ResultsFile) }
+func (l layout) state() string    { return filepath.Join(string(l), ".state") }
+func (l layout) lock() string     { return filepath.Join(l.state(), "lock") }
+func (l layout) version() string  { return filepath.Join(l.state(), "version") }
+func (l layout) database() string { return filepath.Join(l.state(), "db") }
+func (l layout) temp() string     { return filepath.Join(l.state(), "tmp") }
+
+// Exists reports whether dir is the output folder of an earlier run.
+func Exists(dir string) bool {
+	_, err := os.Stat(layout(dir).version())
+	return err == nil
+}
+
+func openFolder(config Config, disk disk) (_ *folder, err error) {
+	f := &folder{layout: layout(config.Dir), sync: disk.sync}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, f.close())
+		}
+	}()
+	if !Exists(config.Dir) {
+		// Before anything is made, so that a refused folder stays as it was.
+		if err := checkResults(f.results(), resultsMark{}, false); err != nil {
+			return nil, err
+		}
+	}
+	if err := f.claim(); err != nil {
+		return nil, err
+	}
+	if f.db, err = openDatabase(f.database(), disk.state, config.Logger); err != nil {
+		return nil, err
+	}
+	f.closers = append(f.closers, f.db.close)
+	if err := f.loadLedger(config.Store); err != nil {
+		return nil, err
+	}
+	return f, f.openOutputs()
+}
+
+// claim locks the folder, checks its format and empties its temporary files.
+func (f *folder) claim() error {
+	if err := os.MkdirAll(f.state(), 0o777); err != nil {
+		return fmt.Errorf("cannot make the output folder: %w", err)
+	}
+	lock, err := f.takeLock()
+	if err != nil {
+		return err
+	}
+	f.closers = append(f.closers, lock.Close)
+
+	isNew := !Exists(string(f.layout))
+	if !isNew {
+		if err := f.checkVersion(); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(os.RemoveAll(f.temp()), os.Mkdir(f.temp(), 0o777)); err != nil || !isNew {
+		return err
+	}
+	version := fmt.Appendln(nil, formatVersion)
+	if err := durable.Replace(f.version(), filepath.Join(f.temp(), "version"), version, f.sync); err != nil {
+		return err
+	}
+	return f.sync(string(f.layout), filepath.Join(string(f.layout), ".."))
+}
+
+func (f *folder) takeLock() (io.Closer, error) {
+	lock, err := vfs.Default.Lock(f.lock())
+	if _, cannotCreate := errors.AsType[*fs.PathError](err); cannotCreate {
+		return nil, fmt.Errorf("cannot write to the output folder: %w", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is in use by another urlflow process: wait for it, or choose another --out (%w)", f.layout, err)
+	}
+	return lock, nil
+}
+
+func (f *folder) checkVersion() error {
+	text, err := os.ReadFile(f.version())
+	if err != nil {
+		return err
+	}
+	switch version, err := strconv.Atoi(strings.TrimSpace(string(text))); {
+	case err != nil || version < 1:
+		return fmt.Errorf("%s does not hold a format version", f.version())
+	case version > formatVersion:
+		return fmt.Errorf("%s has format version %d, and this urlflow reads up to %d: use a newer urlflow",
+			f.layout, version, formatVersion)
+	}
+	return nil
+}
+
+func (f *folder) loadLedger(kind string) error {
+	l, found, err := f.db.readLedger()
+	switch {
+	case err != nil:
+		return fmt.Errorf("cannot read the state in %s: %w", f.state(), err)
+	case !found:
+		l = ledger{Store: kind, Outcomes: map[core.Outcome]int64{}}
+	case l.Store != kind:
+		return fmt.Errorf("%s was begun with --store %s and cannot go on with --store %s: pass --store %[2]s, or choose another --out",
+			f.layout, l.Store, kind)
+	}
+	f.ledger = l
+	return nil
+}
+
+// openOutputs cuts off whatever the output files gained after the last commit.
+func (f *folder) openOutputs() (err error) {
+	if err := checkResults(f.results(), f.ledger.Results, f.ledger.Running); err != nil {
+		return err
+	}
+	config := store.Config{Kind: f.ledger.Store, Dir: string(f.layout), Sync: f.sync}
+	if f.bodies, err = store.Open(config, f.ledger.Bodies); err != nil {
+		return err
+	}
+	f.closers = append(f.closers, f.bodies.Close)
+	if f.journal, err = openJournal(f.results(), f.ledger.Results, f.sync); err != nil {
+		return err
+	}
+	f.closers = append(f.closers, func() error { return f.journal.close() })
+	return nil
+}
+
+func (f *folder) close() (err error) {
+	for _, closer := range slices.Backward(f.closers) {
+		err = errors.Join(err, closer())
+	}
+	f.closers = nil
+	return err
+}

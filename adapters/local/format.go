@@ -1,0 +1,146 @@
+package local
+
+import (
+	"encoding/binary"
+	"errors"
+	"time"
+
+	"github.com/urlflow/urlflow/adapters/results"
+	"github.com/urlflow/urlflow/adapters/store"
+	"github.com/urlflow/urlflow/core"
+)
+
+// formatVersion covers all of this file, and the layout of the output folder.
+// A change that an older release would misread needs a new one, and a migration.
+const formatVersion = 1
+
+// A key's first byte says what it holds. Numbers in keys are 8 bytes, big-endian,
+// and times are Unix nanoseconds. Numbers in values are varints.
+const (
+	ledgerPrefix = 'c' // alone: the ledger, as JSON
+	hostPrefix   = 'h' // host: its header
+	inputPrefix  = 'i' // key of an input not read to its end: no value
+	queuePrefix  = 'q' // host, 0, ready time, id: an entry
+	seenPrefix   = 's' // row id: no value
+	timerPrefix  = 't' // trigger, host: no value
+)
+
+// ledger is written with every commit.
+type ledger struct {
+	Store   string       `json:"store"`
+	LastID  core.EntryID `json:"last_id"`
+	Pending int64        `json:"pending"`
+	// Outcomes counts the lines of the results file.
+	Outcomes map[core.Outcome]int64 `json:"outcomes"`
+	Results  resultsMark            `json:"results"`
+	Bodies   store.Checkpoint       `json:"bodies"`
+	// Running is set while the output files may be longer than is recorded here.
+	Running bool `json:"running"`
+}
+
+// header is what is stored about a host beside its entries.
+type header struct {
+	batch core.Batch
+	size  int
+	// floor is no later than the first entry's ready time. Reading from there
+	// skips the tombstones of all that the host has finished.
+	floor int64
+}
+
+// position is an entry's place in its host's queue.
+type position struct {
+	ready int64
+	id    core.EntryID
+}
+
+func positionOf(e core.Entry) position { return position{nanos(e.Ready), e.ID} }
+
+func (p position) before(q position) bool {
+	return p.ready < q.ready || p.ready == q.ready && p.id < q.id
+}
+
+var errCorrupt = errors.New("a record in the state is damaged")
+
+func ledgerKey() []byte          { return []byte{ledgerPrefix} }
+func hostKey(host string) []byte { return append([]byte{hostPrefix}, host...) }
+func inputKey(key string) []byte { return append([]byte{inputPrefix}, key...) }
+
+func appendSeenKey(key []byte, id results.RowID) []byte {
+	return append(append(key, seenPrefix), id[:]...)
+}
+
+func appendQueueKey(key []byte, host string, p position) []byte {
+	key = append(append(append(key, queuePrefix), host...), 0)
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(key, uint64(p.ready)), uint64(p.id))
+}
+
+// queueEnd sorts after all of the host's entries.
+func queueEnd(host string) []byte { return append(append([]byte{queuePrefix}, host...), 1) }
+
+func timerKey(trigger int64, host string) []byte {
+	return append(binary.BigEndian.AppendUint64([]byte{timerPrefix}, uint64(trigger)), host...)
+}
+
+func decodeTimerKey(key []byte) (trigger time.Time, host string, err error) {
+	if len(key) < 1+8 {
+		return time.Time{}, "", errCorrupt
+	}
+	return fromNanos(int64(binary.BigEndian.Uint64(key[1:]))), string(key[1+8:]), nil
+}
+
+func appendHeader(value []byte, h header) []byte {
+	b, flushing := h.batch, int64(0)
+	if b.Flushing {
+		flushing = 1
+	}
+	return appendNumbers(value, int64(h.size), h.floor, flushing, int64(b.Paused),
+		nanos(b.FirstArrival), nanos(b.LastArrival), nanos(b.Due), nanos(b.Trigger), nanos(b.NotBefore))
+}
+
+func decodeHeader(host string, value []byte) (header, error) {
+	var size, floor, flushing, paused, first, last, due, trigger, notBefore int64
+	_, err := readNumbers(value, &size, &floor, &flushing, &paused, &first, &last, &due, &trigger, &notBefore)
+	return header{size: int(size), floor: floor, batch: core.Batch{
+		Host: host, Flushing: flushing != 0, Paused: time.Duration(paused),
+		FirstArrival: fromNanos(first), LastArrival: fromNanos(last),
+		Due: fromNanos(due), Trigger: fromNanos(trigger), NotBefore: fromNanos(notBefore),
+	}}, err
+}
+
+func appendEntry(value []byte, e core.Entry) []byte {
+	value = appendNumbers(value, int64(e.Attempts), int64(e.Paused), int64(len(e.URL)))
+	return append(append(value, e.URL...), e.Meta...)
+}
+
+func decodeEntry(key, value []byte) (core.Entry, error) {
+	var attempts, paused, urlLength int64
+	rest, err := readNumbers(value, &attempts, &paused, &urlLength)
+	if err != nil || len(key) < 16 || urlLength < 0 || urlLength > int64(len(rest)) {
+		return core.Entry{}, errCorrupt
+	}
+	place, text := key[len(key)-16:], string(rest)
+	return core.Entry{
+		Ready: fromNanos(int64(binary.BigEndian.Uint64(place))),
+		ID:    core.EntryID(binary.BigEndian.Uint64(place[8:])),
+		URL:   text[:urlLength], Meta: text[urlLength:],
+		Attempts: int(attempts), Paused: time.Duration(paused),
+	}, nil
+}
+
+func appendNumbers(value []byte, numbers ...int64) []byte {
+	for _, n := range numbers {
+		value = binary.AppendVarint(value, n)
+	}
+	return value
+}
+
+func readNumbers(value []byte, numbers ...*int64) (rest []byte, err error) {
+	for _, number := range numbers {
+		n, width := binary.Varint(value)
+		if width <= 0 {
+			return nil, errCorrupt
+		}
+		*number, value = n, value[width:]
+	}
+	return value, nil
+}
