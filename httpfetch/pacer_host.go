@@ -1,0 +1,70 @@
+package httpfetch
+
+import "time"
+
+// hostState is all that a [Pacer] knows of a host. The pacer's mutex guards it.
+//
+// A request passes two gates at the same rate. The first lets it look for a
+// connection. The second lets it leave once it has one, so that a slow
+// handshake can neither bunch requests at the host nor hold up the next dial.
+type hostState struct {
+	name        string
+	begin, send gate
+	// active counts the turns that have begun and not ended.
+	active int
+	timer  *time.Timer
+
+	queued bool
+	next   *hostState
+}
+
+type gate struct {
+	spacing
+	waiting turnQueue
+}
+
+func (h *hostState) setRate(now time.Time, perSecond float64) {
+	h.begin.setRate(now, perSecond)
+	h.send.setRate(now, perSecond)
+}
+
+// nextGate returns the gate that opens first for a waiting turn, and how soon.
+// It returns nil if time alone opens none.
+func (h *hostState) nextGate(now time.Time, limits Limits) (next *gate, delay time.Duration) {
+	if !h.send.waiting.empty() {
+		next, delay = &h.send, h.send.delay(now)
+	}
+	if !h.begin.waiting.empty() && h.active < limits.HostConcurrency {
+		if d := h.begin.delay(now); next == nil || d < delay {
+			return &h.begin, d
+		}
+	}
+	return next, delay
+}
+
+// cooldown is how long an idle host must still be remembered.
+func (h *hostState) cooldown(now time.Time) time.Duration {
+	return max(h.begin.delay(now), h.send.delay(now))
+}
+
+// hostQueue links hosts through their own fields, so that it never allocates.
+type hostQueue struct {
+	first, last *hostState
+}
+
+func (q *hostQueue) push(h *hostState) {
+	if q.first == nil {
+		q.first = h
+	} else {
+		q.last.next = h
+	}
+	q.last, h.queued = h, true
+}
+
+func (q *hostQueue) pop() *hostState {
+	h := q.first
+	if h != nil {
+		q.first, h.next, h.queued = h.next, nil, false
+	}
+	return h
+}

@@ -1,0 +1,119 @@
+package httpfetch
+
+import (
+	"container/list"
+	"context"
+	"time"
+)
+
+// turn is one request's way through a [Pacer]: begin, send, end. It can be used
+// again after its end.
+type turn struct {
+	pacer *Pacer
+	host  *hostState
+	// A turn holds a slot of its host from begin to end, and a Concurrency
+	// slot for as much of that time as it is not waiting.
+	hasHostSlot, hasSlot bool
+	passed               chan struct{}
+}
+
+// begin waits until the request may take or dial a connection. Unless it fails,
+// end must follow.
+func (t *turn) begin(ctx context.Context, host string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	p := t.pacer
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	h := p.host(host, now)
+	t.host = h
+	hasRoom := h.active < p.limits.HostConcurrency && p.inFlight < p.limits.Concurrency
+	if hasRoom && h.begin.waiting.empty() && h.begin.delay(now) == 0 {
+		t.pass(&h.begin, now)
+		return nil
+	}
+	return t.wait(ctx, &h.begin, now)
+}
+
+// send waits until the request may be written to its connection.
+func (t *turn) send(ctx context.Context) error {
+	t.pacer.mu.Lock()
+	defer t.pacer.mu.Unlock()
+	now, g := time.Now(), &t.host.send
+	if t.hasSlot && g.waiting.empty() && g.delay(now) == 0 {
+		g.take(now)
+		return nil
+	}
+	t.freeSlot()
+	return t.wait(ctx, g, now)
+}
+
+func (t *turn) end() {
+	t.pacer.mu.Lock()
+	defer t.pacer.mu.Unlock()
+	if !t.hasHostSlot {
+		return
+	}
+	t.freeSlot()
+	t.hasHostSlot = false
+	t.host.active--
+	t.pacer.advance(t.host, time.Now())
+}
+
+// The methods below need the pacer's mutex.
+
+// wait queues at a gate, and gives up the mutex while it sleeps.
+func (t *turn) wait(ctx context.Context, g *gate, now time.Time) error {
+	if t.passed == nil {
+		t.passed = make(chan struct{}, 1)
+	}
+	p := t.pacer
+	place := g.waiting.PushBack(t)
+	p.advance(t.host, now)
+
+	p.mu.Unlock()
+	select {
+	case <-t.passed:
+		p.mu.Lock()
+		return nil
+	case <-ctx.Done():
+		p.mu.Lock()
+	}
+	if t.hasSlot {
+		// The gate opened at the same moment.
+		<-t.passed
+		return nil
+	}
+	g.waiting.Remove(place)
+	p.advance(t.host, time.Now())
+	return ctx.Err()
+}
+
+func (t *turn) pass(g *gate, now time.Time) {
+	g.take(now)
+	t.hasSlot = true
+	t.pacer.inFlight++
+	if !t.hasHostSlot {
+		t.hasHostSlot = true
+		t.host.active++
+	}
+}
+
+func (t *turn) freeSlot() {
+	if t.hasSlot {
+		t.hasSlot = false
+		t.pacer.inFlight--
+	}
+}
+
+// turnQueue holds the turns that wait at a gate, oldest first.
+type turnQueue struct{ list.List }
+
+func (q *turnQueue) empty() bool { return q.Len() == 0 }
+
+func (q *turnQueue) pop() *turn {
+	t, _ := q.Remove(q.Front()).(*turn)
+	return t
+}

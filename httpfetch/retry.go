@@ -1,0 +1,64 @@
+package httpfetch
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
+)
+
+const maxRetryWait = 30 * time.Second
+
+// retry makes attempts until one ends for good, and returns that one's error.
+//
+// The client's transport is the download itself. Its unit of retrying is thus a
+// whole attempt, redirects and body included, and it cannot reach the shared
+// connections, all of which it would close after a failure.
+func (d *download) retry(ctx context.Context) error {
+	client := retryablehttp.Client{
+		HTTPClient:   &http.Client{Transport: d},
+		RetryMax:     d.fetcher.config.Retries,
+		CheckRetry:   d.checkRetry,
+		Backoff:      d.backoff,
+		ErrorHandler: retryablehttp.PassthroughErrorHandler,
+	}
+	req := http.Request{Method: http.MethodGet, URL: d.start.url(), Header: http.Header{}}
+	resp, err := client.Do(&retryablehttp.Request{Request: req.WithContext(ctx)})
+	if err == nil {
+		return resp.Body.Close()
+	}
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		return wrapper.Err
+	}
+	return err
+}
+
+// RoundTrip makes one attempt for the retrying client. The answer is in the
+// result and the sink by then, so the response says only that it succeeded.
+func (d *download) RoundTrip(req *http.Request) (*http.Response, error) {
+	if err := d.attempt(req.Context(), req.URL); err != nil {
+		return nil, err
+	}
+	return &http.Response{StatusCode: d.result.Status, Body: http.NoBody}, nil
+}
+
+func (d *download) checkRetry(ctx context.Context, _ *http.Response, err error) (bool, error) {
+	config := &d.fetcher.config
+	failed, ok := errors.AsType[*failure](err)
+	if !ok || !failed.transient || d.result.Attempts > config.Retries || ctx.Err() != nil {
+		return false, nil
+	}
+	config.Logger.DebugContext(ctx, "retrying", "host", d.start.host, "attempts", d.result.Attempts, "cause", failed.Error())
+	return true, nil
+}
+
+// backoff ignores the client's count, which lacks the attempts before a deferral.
+func (d *download) backoff(_, _ time.Duration, _ int, _ *http.Response) time.Duration {
+	first := d.fetcher.config.RetryWait
+	wait := retryablehttp.DefaultBackoff(first, max(first, maxRetryWait), d.result.Attempts-1, nil)
+	return wait + rand.N(wait/2+1) //nolint:gosec // Jitter is no secret.
+}

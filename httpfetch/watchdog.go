@@ -1,0 +1,72 @@
+package httpfetch
+
+import (
+	"context"
+	"time"
+
+	"github.com/urlflow/urlflow/core"
+)
+
+// watchdog cancels a request when its attempt is out of time or its server is
+// silent, with one timer for both. It belongs to one goroutine.
+type watchdog struct {
+	ctx    context.Context //nolint:containedctx // It lives as long as one request.
+	cancel context.CancelFunc
+	config *Config
+	timer  *time.Timer
+	// The attempt has used spent, and all the time from since on.
+	spent time.Duration
+	since time.Time
+}
+
+func (w *watchdog) watch(ctx context.Context, config *Config, spent time.Duration) {
+	w.ctx, w.cancel = context.WithCancel(ctx)
+	w.config, w.spent, w.since = config, spent, time.Now()
+	w.timer = time.AfterFunc(config.Timeout-spent, w.cancel)
+}
+
+func (w *watchdog) elapsed() time.Duration {
+	return w.spent + time.Since(w.since)
+}
+
+// allow cancels the request after d, or sooner if the attempt runs out of time.
+func (w *watchdog) allow(d time.Duration) {
+	w.timer.Reset(min(d, w.config.Timeout-w.elapsed()))
+}
+
+// expectData begins a wait for the server.
+func (w *watchdog) expectData() { w.allow(w.config.IdleTimeout) }
+
+// gotData ends it, so that a slow sink is not taken for a silent server.
+func (w *watchdog) gotData() { w.timer.Stop() }
+
+// pause stops the attempt's clock until resume.
+func (w *watchdog) pause() {
+	w.timer.Stop()
+	w.spent = w.elapsed()
+}
+
+func (w *watchdog) resume() {
+	w.since = time.Now()
+	w.expectData()
+}
+
+// finish returns the time that the attempt has used.
+func (w *watchdog) finish() time.Duration {
+	w.timer.Stop()
+	w.cancel()
+	return w.elapsed()
+}
+
+// blame returns a timeout if the request was cancelled, and err otherwise. A
+// cancellation by the caller is told apart in [Fetcher.ProcessURL].
+func (w *watchdog) blame(err error) error {
+	switch {
+	case w.ctx.Err() == nil:
+		return err
+	case w.elapsed() >= w.config.Timeout:
+		return transient(core.Timeout, "the download took more than %s", w.config.Timeout)
+	default:
+		return transient(core.Timeout, "the server was silent for %s", w.config.IdleTimeout)
+	}
+}
