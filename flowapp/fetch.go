@@ -1,0 +1,49 @@
+package flowapp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/urlflow/urlflow/adapters/local"
+	"github.com/urlflow/urlflow/flowapp/internal/arguments"
+	"github.com/urlflow/urlflow/flowapp/internal/settings"
+)
+
+type fetchCommand struct {
+	Inputs   []string          `arg:"" optional:"" name:"url|list|-" help:"A URL, a text file with one URL a line, or - for standard input."`
+	Settings settings.Settings `embed:""`
+}
+
+// Help is the long part of the command's help.
+func (*fetchCommand) Help() string {
+	return `Each URL gets one line in results.jsonl in the output folder. A URL without a scheme is taken as https. With no input, fetch finishes what the folder holds.
+
+Examples:
+
+	urlflow fetch https://example.com/a.pdf example.org
+	urlflow fetch urls.txt --out pages --rate 5
+	grep '[.]jpg$' urls.txt | urlflow fetch - --max-body 8MiB
+	urlflow fetch http://127.0.0.1:8000/ --allow-net 127.0.0.1
+
+Exit status: 0 every URL has a result, whatever its outcome; 1 the run could not finish; 2 wrong usage or unreadable input; 130 interrupted.`
+}
+
+// Run checks all that it can before the output folder is made.
+func (c *fetchCommand) Run(ctx context.Context, p *program) error {
+	if err := c.Settings.Check(); err != nil {
+		return usageError{err}
+	}
+	inputs, err := arguments.Inputs(c.Inputs, p.stdin)
+	if err != nil {
+		return usageError{err}
+	}
+	if len(inputs) == 0 && !local.Exists(c.Settings.Out) {
+		return usageError{fmt.Errorf("give a URL, a list, or - for standard input: %s holds no run to finish", c.Settings.Out)}
+	}
+	err = p.download(ctx, c.Settings, inputs)
+	if errors.Is(err, context.Canceled) {
+		p.console.Printf("Interrupted. Run the same command again to resume: no URL that has its result is fetched again.")
+	}
+	return err
+}

@@ -1,0 +1,94 @@
+// Package console writes messages and a status line for a person. No text that
+// passes through it can control the terminal.
+package console
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+)
+
+// Console may be used from many goroutines.
+type Console struct {
+	out io.Writer
+	// width is nil unless out is a terminal.
+	width func() int
+
+	mu     sync.Mutex
+	status string
+}
+
+// New returns a console that writes to out.
+func New(out io.Writer) *Console {
+	c := &Console{out: out}
+	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		c.width = func() int {
+			if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
+				return columns
+			}
+			return 80
+		}
+	}
+	return c
+}
+
+// Live reports whether the console is a terminal, which can show a status line.
+func (c *Console) Live() bool { return c.width != nil }
+
+// Printf writes one line, above the status line if there is one.
+func (c *Console) Printf(format string, args ...any) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.draw(escape(fmt.Sprintf(format, args...))+"\n", c.status)
+}
+
+// Write prints whole lines, for a logger.
+func (c *Console) Write(text []byte) (int, error) {
+	for line := range strings.Lines(string(text)) {
+		c.Printf("%s", strings.TrimSuffix(line, "\n"))
+	}
+	return len(text), nil
+}
+
+// SetStatus replaces a live console's status line; an empty one removes it.
+func (c *Console) SetStatus(status string) {
+	if !c.Live() {
+		return
+	}
+	// A line that wrapped could not be erased.
+	status = fmt.Sprintf("%.*s", c.width()-1, escape(status))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.draw("", status)
+}
+
+func (c *Console) draw(lines, status string) {
+	const eraseLine = "\r\x1b[K"
+	if c.status != "" {
+		lines = eraseLine + lines
+	}
+	c.status = status
+	_, _ = io.WriteString(c.out, lines+status) // there is nowhere else to report a failure
+}
+
+// escape spells out control characters, direction overrides and broken UTF-8.
+func escape(text string) string {
+	var safe strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if unicode.IsGraphic(r) && (r != utf8.RuneError || size > 1) {
+			safe.WriteRune(r)
+		} else {
+			safe.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
+		}
+		text = text[size:]
+	}
+	return safe.String()
+}

@@ -1,0 +1,50 @@
+package progress
+
+import (
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/urlflow/urlflow/adapters/local"
+	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/flowapp/internal/console"
+)
+
+func TestTimeLeft(t *testing.T) {
+	start := time.Unix(1e9, 0)
+	now := start.Add(10 * time.Second)
+	for want, busiest := range map[string]local.HostLoad{
+		", 10s left":  {Pending: 4},
+		", 5m0s left": {Pending: 600},
+		", 1h5m left": {Pending: 600, PausedUntil: now.Add(time.Hour)},
+	} {
+		p := local.Progress{Pending: 1000, Run: local.RunTotals{Done: 1000}, Busiest: []local.HostLoad{busiest}}
+		if got := newMeter(start, 2).line(now, p); !strings.HasSuffix(got, want) {
+			t.Errorf("got %q, want it to end in %q", got, want)
+		}
+	}
+}
+
+func TestPlainLinesArePeriodic(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		stop := Show(console.New(&out), func() local.Progress {
+			return local.Progress{Pending: 5, Outcomes: map[core.Outcome]int64{core.OK: 4, core.Timeout: 1}, Run: local.RunTotals{Done: 5}}
+		}, 0)
+		time.Sleep(2*plainInterval + time.Second)
+		stop()
+		want := "5/10 done, 1 failed, 1.0 URLs/s, 0B/s, 5s left\n5/10 done, 1 failed, 0.5 URLs/s, 0B/s, 10s left\n"
+		if out.String() != want {
+			t.Errorf("got %q, want %q", out.String(), want)
+		}
+	})
+}
+
+func TestEveryFailureHasAdvice(t *testing.T) {
+	for _, outcome := range core.Outcomes()[1:] {
+		if advice(outcome) == "" {
+			t.Errorf("no advice for %s", outcome)
+		}
+	}
+}

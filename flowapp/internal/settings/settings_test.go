@@ -1,0 +1,27 @@
+package settings
+
+import "testing"
+
+func TestDefaultsAreSensible(t *testing.T) {
+	s, err := Defaults()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Check(); err != nil || s.Rate != 2 || s.MaxBody != 1<<30 || s.UserAgent != "urlflow/"+Version() {
+		t.Errorf("got %+v, %v", s, err)
+	}
+}
+
+func TestSizes(t *testing.T) {
+	for text, want := range map[string]Size{"4096": 4096, "8MiB": 8 << 20, "8m": 8 << 20, "1.5 GB": 1.5e9, "7B": 7} {
+		var got Size
+		if err := got.UnmarshalText([]byte(text)); err != nil || got != want {
+			t.Errorf("%q: got %d, %v; want %d", text, got, err, want)
+		}
+	}
+	for _, text := range []string{"", "MiB", "-1", "NaN", "Inf", "8 miles", "99999999TiB"} {
+		if new(Size).UnmarshalText([]byte(text)) == nil {
+			t.Errorf("%q was accepted", text)
+		}
+	}
+}

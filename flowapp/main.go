@@ -1,0 +1,74 @@
+// Package flowapp is the urlflow program: its commands, settings and wiring.
+package flowapp
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"go.uber.org/fx"
+
+	"github.com/urlflow/urlflow/adapters/lists"
+	"github.com/urlflow/urlflow/flowapp/internal/console"
+)
+
+const (
+	exitOK          = 0
+	exitUnfinished  = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// Main runs the command that [os.Args] names, and returns the exit status. The
+// options are added to the application that downloads. Main handles the
+// process's interrupts and tunes its garbage collector, so call it from main.
+func Main(options ...fx.Option) int {
+	tuneCollector()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second interrupt then ends the process at once, which loses no result.
+	context.AfterFunc(ctx, stop)
+
+	p := &program{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr), options: options}
+	return p.run(ctx, os.Args[1:])
+}
+
+// program is what a command has of the world outside it.
+type program struct {
+	stdin   io.Reader
+	stdout  io.Writer
+	console *console.Console
+	options []fx.Option
+}
+
+func (p *program) run(ctx context.Context, args []string) int {
+	err := p.dispatch(ctx, args)
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted
+	}
+	p.console.Printf("urlflow: %v", err)
+	if errors.As(err, new(usageError)) || errors.As(err, new(*lists.Error)) {
+		return exitUsage
+	}
+	return exitUnfinished
+}
+
+// usageError is a mistake on the command line.
+type usageError struct{ error }
+
+// tuneCollector trades memory for speed up to a soft limit, unless the user has chosen.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(180 << 20)
+	}
+}
