@@ -8,7 +8,10 @@ import (
 	"github.com/urlflow/urlflow/core"
 )
 
-const ownHost = "a.example"
+const (
+	ownHost   = "a.example"
+	otherHost = "cdn.example"
+)
 
 // host fakes every port of one host, and its clock.
 type host struct {
@@ -141,4 +144,40 @@ func (h *host) Collect(id core.EntryID) (core.Result, core.Stage) {
 
 func (h *host) deferral(name string, pause time.Duration) core.Result {
 	return core.Result{Status: 429, Attempts: 1, Deferral: &core.Deferral{Host: name, Until: h.now.Add(pause)}}
+}
+
+// download queues URLs, and waits until the first window of them is running.
+func (h *host) download(urls ...string) {
+	for _, url := range urls {
+		h.arrive(url)
+	}
+	h.fireLast()
+}
+
+// finish ends the running download of a URL.
+func (h *host) finish(url string, result core.Result) {
+	h.t.Helper()
+	id := h.entry(url).ID
+	if _, stage := h.Collect(id); stage != core.Running {
+		h.t.Fatalf("%s is not being downloaded", url)
+	}
+	h.downloads[id] = &result
+}
+
+func (h *host) entry(url string) core.Entry {
+	h.t.Helper()
+	i := slices.IndexFunc(h.queue, func(e core.Entry) bool { return e.URL == url })
+	if i < 0 {
+		h.t.Fatalf("%s is not queued; its results are %+v", url, h.results[url])
+	}
+	return h.queue[i]
+}
+
+// only returns a URL's one result.
+func (h *host) only(url string) core.Result {
+	h.t.Helper()
+	if len(h.results[url]) != 1 {
+		h.t.Fatalf("%.40q has the results %+v, want one", url, h.results[url])
+	}
+	return h.results[url][0]
 }

@@ -63,7 +63,7 @@ func (h *host) disturb(r *rand.Rand) {
 	case 2:
 		clear(h.downloads)
 	case 3:
-		name := []string{ownHost, "cdn.example"}[r.IntN(2)]
+		name := []string{ownHost, otherHost}[r.IntN(2)]
 		h.finishRunning(h.deferral(name, time.Duration(r.IntN(70))*time.Second))
 	case 4: // state that another program wrote has no trigger
 		h.batch.Trigger = time.Time{}

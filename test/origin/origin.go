@@ -12,19 +12,15 @@ import (
 	"time"
 )
 
-// Request is one line of the log.
-type Request struct {
-	Time       time.Time
-	Host, Path string
-}
-
 // Farm is a set of hosts that share a handler and a log.
 type Farm struct {
 	// URLs holds each host's base URL, without a trailing slash.
 	URLs []string
+	// CAFile is the PEM file that a client must trust, after [StartTLS].
+	CAFile string
 
 	mu  sync.Mutex
-	log []Request
+	log Log
 }
 
 // Start serves handler on that many 127.x.y.z addresses until the test ends.
@@ -32,51 +28,72 @@ type Farm struct {
 func Start(tb testing.TB, hosts int, handler http.Handler) *Farm {
 	tb.Helper()
 	farm := &Farm{}
+	farm.serve(tb, hosts, handler, (*httptest.Server).Start)
+	return farm
+}
+
+func (f *Farm) serve(tb testing.TB, hosts int, handler http.Handler, start func(*httptest.Server)) {
+	tb.Helper()
 	for i := range hosts {
-		host := fmt.Sprintf("127.1.%d.%d", i/250, i%250+1)
+		host := address(i).String()
 		listener, err := net.Listen("tcp", host+":0")
 		if err != nil {
 			tb.Skipf("this system cannot listen on %s: %v", host, err)
 		}
-		server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: farm.logged(host, handler)}}
-		server.Start()
-		tb.Cleanup(server.Close)
-		farm.URLs = append(farm.URLs, server.URL)
+		server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: f.logged(host, handler)}}
+		start(server)
+		tb.Cleanup(func() {
+			server.CloseClientConnections() // Close alone would wait for a stalled handler
+			server.Close()
+		})
+		f.URLs = append(f.URLs, server.URL)
 	}
-	return farm
+}
+
+func address(host int) net.IP {
+	return net.IPv4(127, 1, byte(host/250), byte(host%250+1))
 }
 
 func (f *Farm) logged(host string, next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		f.mu.Lock()
-		f.log = append(f.log, Request{Time: time.Now(), Host: host, Path: r.RequestURI})
+		f.log = append(f.log, Request{
+			Time: time.Now(), Host: host, Path: r.RequestURI,
+			URL: requestURL(r), Proto: r.Proto, Header: r.Header,
+		})
 		f.mu.Unlock()
 		next.ServeHTTP(w, r)
 	}
 }
 
-// Requests returns the log so far, in order of arrival.
-func (f *Farm) Requests() []Request {
+func requestURL(r *http.Request) string {
+	if r.TLS != nil {
+		return "https://" + r.Host + r.RequestURI
+	}
+	return "http://" + r.Host + r.RequestURI
+}
+
+// Requests returns the log so far.
+func (f *Farm) Requests() Log {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.Clone(f.log)
 }
 
-// Body is what [Pages] serves at a URL.
-func Body(url string) string { return "the page at " + url + "\n" }
-
-// Pages answers /robots.txt with 404, and any other path with its [Body] after latency.
-func Pages(latency time.Duration) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/robots.txt" {
-			http.NotFound(w, r)
-			return
-		}
-		w.Header().Set("Content-Type", "text/plain")
-		select {
-		case <-time.After(latency):
-			fmt.Fprint(w, Body("http://"+r.Host+r.RequestURI))
-		case <-r.Context().Done():
-		}
+// List returns perHost different URLs of each host, sorted by host.
+func (f *Farm) List(perHost int) []string {
+	var urls []string
+	for _, base := range f.URLs {
+		urls = append(urls, List(base, perHost)...)
 	}
+	return urls
+}
+
+// List returns that many different URLs under base.
+func List(base string, count int) []string {
+	urls := make([]string, count)
+	for i := range urls {
+		urls[i] = fmt.Sprintf("%s/page%d.txt", base, i)
+	}
+	return urls
 }

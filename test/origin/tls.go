@@ -1,0 +1,56 @@
+package origin
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// StartTLS is [Start] with HTTP/2 and HTTP/1.1 over TLS, under a new certificate
+// that is written to [Farm.CAFile].
+func StartTLS(tb testing.TB, hosts int, handler http.Handler) *Farm {
+	tb.Helper()
+	certificate, err := selfSigned(hosts)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	farm := &Farm{CAFile: filepath.Join(tb.TempDir(), "ca.pem")}
+	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})
+	if err := os.WriteFile(farm.CAFile, text, 0o600); err != nil {
+		tb.Fatal(err)
+	}
+	farm.serve(tb, hosts, handler, func(server *httptest.Server) {
+		server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}
+		server.StartTLS()
+	})
+	return farm
+}
+
+func selfSigned(hosts int) (tls.Certificate, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	template := &x509.Certificate{
+		Subject:               pkix.Name{CommonName: "test origins"},
+		NotBefore:             time.Now().Add(-time.Hour),
+		NotAfter:              time.Now().Add(24 * time.Hour),
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+	}
+	for i := range hosts {
+		template.IPAddresses = append(template.IPAddresses, address(i))
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
+}
