@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 
 	"github.com/urlflow/urlflow/adapters/local"
 	"github.com/urlflow/urlflow/flowapp/internal/arguments"
+	"github.com/urlflow/urlflow/flowapp/internal/console"
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
 )
 
@@ -33,6 +36,13 @@ Exit status: 0 every URL has a result, whatever its outcome; 1 the run could not
 func (c *fetchCommand) Run(ctx context.Context, p *program) error {
 	if err := c.Settings.Check(); err != nil {
 		return usageError{err}
+	}
+	if info, err := os.Stat(c.Settings.Out); err == nil && !info.IsDir() {
+		return usageError{fmt.Errorf("--out %q: must name a folder, and this is a file", c.Settings.Out)}
+	}
+	if slices.Contains(c.Inputs, "-") && console.IsTerminal(p.stdin) {
+		p.console.Printf("Type or paste URLs, one a line, and end with Ctrl-D.")
+		p.console.DropStatus() // it would erase what is being typed
 	}
 	inputs, err := arguments.Inputs(c.Inputs, p.stdin)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/urlflow/urlflow/adapters/lists"
+	"github.com/urlflow/urlflow/adapters/local"
 	"github.com/urlflow/urlflow/flowapp/internal/console"
 )
 
@@ -54,7 +55,7 @@ func (p *program) run(ctx context.Context, args []string) int {
 		return exitInterrupted
 	}
 	p.console.Printf("urlflow: %v", err)
-	if errors.As(err, new(usageError)) || errors.As(err, new(*lists.Error)) {
+	if errors.As(err, new(usageError)) || errors.As(err, new(*lists.Error)) || errors.Is(err, local.ErrOtherStore) {
 		return exitUsage
 	}
 	return exitUnfinished

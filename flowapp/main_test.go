@@ -38,6 +38,8 @@ func TestWrongUsageIsNamedAndMakesNoFolder(t *testing.T) {
 		"fetch":                     "no run to finish",
 		"fetch urls.txt":            "urls.txt",
 		"fetch \x1b[2J.txt":         `\x1b[2J.txt`,
+		"fetch links.md":            "no such file",
+		"fetch - --out /dev/null":   "--out",
 		"fetch .":                   "folder",
 		"fetch - --fast":            "--fast",
 		"fetch - --rate=-1":         `--rate "-1"`,

@@ -31,6 +31,7 @@ type Lane struct {
 	workers     int
 	offered     time.Time
 	activeSince time.Time
+	yielding    bool
 }
 
 var _ core.Downloads = (*Lane)(nil)
@@ -41,6 +42,8 @@ type download struct {
 	// result is nil until the download has finished, and body unless it is OK.
 	result *core.Result
 	body   *spool.Body
+	// held is its share of the pool's held bytes.
+	held int64
 }
 
 // Open returns an idle lane. notify is called, on any goroutine, whenever a
@@ -62,8 +65,12 @@ func (l *Lane) Start(entries []core.Entry) {
 	defer l.mu.Unlock()
 	l.offered = now
 	idle := l.workers == 0
-	turnIsOver := !idle && now.Sub(l.activeSince) > turn && l.pool.contended(now)
-	if l.ctx.Err() != nil || l.pool.Saturated() || turnIsOver {
+	if l.yielding || !idle && now.Sub(l.activeSince) > turn && l.pool.contended(now) {
+		// It refuses until it has run dry, and once more, so that another takes its place.
+		l.yielding = !idle
+		return
+	}
+	if l.ctx.Err() != nil || l.pool.Saturated() {
 		return
 	}
 
@@ -76,7 +83,7 @@ func (l *Lane) Start(entries []core.Entry) {
 			continue
 		}
 		if idle {
-			if !l.pool.admit(now) {
+			if !l.pool.admit() {
 				return
 			}
 			idle, l.activeSince = false, now
@@ -132,6 +139,13 @@ func (l *Lane) Busy() bool {
 	return l.workers > 0
 }
 
+// Empty reports whether the lane has neither downloads nor results.
+func (l *Lane) Empty() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.downloads) == 0
+}
+
 // Close cancels the lane's downloads, without waiting, and drops its results.
 func (l *Lane) Close() {
 	l.cancel()
@@ -145,8 +159,8 @@ func (l *Lane) Close() {
 
 func (l *Lane) forget(d *download) {
 	delete(l.downloads, d.id)
+	l.pool.heldBytes.Add(-d.held)
 	if d.body != nil {
-		l.pool.heldBytes.Add(-d.body.Held())
 		d.body.Release()
 	}
 }

@@ -18,7 +18,9 @@ const (
 	lookahead = 10 * time.Second
 	// maxWindow is what it accepts when the rate is high or unlimited.
 	maxWindow = 1000
-	// maxHeldBytes bounds the bodies that are finished and not released.
+	// maxHeldBytes bounds the results that are not released. Each counts as its
+	// body and resultBytes.
+	resultBytes  = 1 << 10
 	maxHeldBytes = 256 << 20
 	// A lane spends most of its time waiting for its host's next turn, so it
 	// takes several lanes to keep one request in flight.
@@ -98,14 +100,17 @@ func (p *Pool) Stop() {
 }
 
 // admit takes one of the places for active lanes.
-func (p *Pool) admit(now time.Time) bool {
+func (p *Pool) admit() bool {
 	if p.active.Add(1) <= p.config.Load().maxActive() {
 		return true
 	}
 	p.active.Add(-1)
-	p.lastRefusal.Store(now.UnixNano())
+	p.NoteWaiting()
 	return false
 }
+
+// NoteWaiting says that a host is waiting for room, so that lanes take turns.
+func (p *Pool) NoteWaiting() { p.lastRefusal.Store(time.Now().UnixNano()) }
 
 // contended reports whether a lane was lately turned away.
 func (p *Pool) contended(now time.Time) bool {

@@ -71,10 +71,11 @@ func (l *Lane) fetch(request core.Request) (core.Result, *spool.Body, error) {
 func (l *Lane) settle(d *download, result core.Result, body *spool.Body, err error) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	d.result, d.body = &result, body
+	d.result, d.body, d.held = &result, body, resultBytes
 	if body != nil {
-		l.pool.heldBytes.Add(body.Held())
+		d.held += body.Held()
 	}
+	l.pool.heldBytes.Add(d.held)
 	if closed := l.downloads[d.id] != d; closed || err != nil {
 		l.forget(d)
 	}

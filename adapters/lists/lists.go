@@ -93,14 +93,14 @@ func File(path string) Input {
 		if err != nil {
 			return nil, nil, err
 		}
-		return newTextReader(file), file, nil
+		return newTextReader(patient(file)), file, nil
 	}}
 }
 
 // Stream is the list that r gives. It leaves r open.
 func Stream(name string, r io.Reader) Input {
 	return Input{Name: name, Key: name, Open: func() (Reader, io.Closer, error) {
-		return newTextReader(r), io.NopCloser(r), nil
+		return newTextReader(patient(r)), io.NopCloser(r), nil
 	}}
 }
 

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"context"
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/store"
@@ -10,10 +9,10 @@ import (
 
 // commit makes the open commit durable. Bodies reach the disk before the lines
 // that point to them, and those before the state that calls their rows done.
-func (e *engine) commit(ctx context.Context) error {
+func (e *engine) commit() error {
 	started := time.Now()
 	if len(e.outbox.results) > 0 {
-		if err := e.writeBodies(ctx); err != nil {
+		if err := e.writeBodies(); err != nil {
 			return &faultError{"cannot store a body", err}
 		}
 		if err := e.writeLines(); err != nil {
@@ -33,10 +32,10 @@ func (e *engine) commit(ctx context.Context) error {
 	return nil
 }
 
-func (e *engine) writeBodies(ctx context.Context) (err error) {
+func (e *engine) writeBodies() (err error) {
 	for i := range e.outbox.results {
 		r := &e.outbox.results[i]
-		if err := e.folder.bodies.Put(ctx, store.Item{Line: &r.line, Body: r.body, Exchange: r.exchange}); err != nil {
+		if err := e.folder.bodies.Put(store.Item{Line: &r.line, Body: r.body, Exchange: r.exchange}); err != nil {
 			return err
 		}
 	}
@@ -70,21 +69,21 @@ func (e *engine) release() {
 		e.nextSweep = time.Now().Add(sweepInterval)
 	}
 	for name, h := range e.hosts {
-		if h.lane != nil && h.due() {
+		if h.lane != nil {
 			for _, id := range h.settled {
 				h.lane.Release(id)
 			}
 			h.settled = h.settled[:0]
-			if sweep || !h.lane.Busy() && e.pool.HasRoom() {
-				e.wakeups.add(h, !sweep)
+			if h.due() && !h.lane.Empty() {
+				if sweep {
+					e.wakeups.add(h, false)
+				}
+				continue
 			}
-			continue
-		}
-		if h.lane != nil {
 			h.lane.Close()
 			h.lane = nil
 			if h.size > 0 {
-				e.expectTimer(name, h.storedTrigger) // it has fired before, if the clock stepped back
+				e.expectTimer(name, h.storedTrigger) // the search may have passed it
 			}
 		}
 		delete(e.hosts, name)

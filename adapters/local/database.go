@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,6 +27,8 @@ type database struct {
 	*pebble.DB
 	broken context.Context
 	fail   context.CancelCauseFunc
+	// abandoned is set once guard has left work behind.
+	abandoned bool
 }
 
 func openDatabase(dir string, fs vfs.FS, logger *slog.Logger) (*database, error) {
@@ -55,25 +58,28 @@ func (db *database) reportFault(err error) {
 	db.fail(&faultError{"cannot write the state", err})
 }
 
-// guard runs work, whose context ends if Pebble breaks. Work that is then stuck
-// inside Pebble is left behind.
+// guard runs work, whose context ends with ctx or when Pebble breaks. Work that
+// does not end soon after, being stuck in Pebble or behind a slow disk, is left
+// behind. That is as safe as a crash, provided that nothing else is touched.
 func (db *database) guard(ctx context.Context, work func(context.Context) error) error {
-	const grace = time.Second
+	const grace = 1200 * time.Millisecond
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	defer context.AfterFunc(db.broken, func() { cancel(context.Cause(db.broken)) })()
 	done := make(chan error, 1)
 	go func() { done <- work(ctx) }()
+
+	var err error
 	select {
-	case err := <-done:
-		return err
-	case <-db.broken.Done():
+	case err = <-done:
+	case <-ctx.Done():
+		select {
+		case err = <-done:
+		case <-time.After(grace):
+			db.abandoned, err = true, stopCause(ctx)
+		}
 	}
-	cancel(context.Cause(db.broken))
-	select {
-	case <-done:
-	case <-time.After(grace):
-	}
-	return context.Cause(db.broken)
+	return cmp.Or(context.Cause(db.broken), err)
 }
 
 // commit returns once the batch is on the disk.
@@ -91,11 +97,27 @@ func (db *database) commit(batch *pebble.Batch) (err error) {
 	return batch.Commit(pebble.Sync)
 }
 
-func (db *database) close() error {
+// close hurries once that channel is closed.
+func (db *database) close(hurry <-chan struct{}) error {
 	if db.broken.Err() != nil {
 		return nil // it may hold its own locks for ever; the next Open recovers it as from a crash
 	}
-	return db.guard(context.Background(), func(context.Context) error { return db.Close() })
+	// All is committed, so a compaction that holds up the close is not waited for.
+	const patience = 500 * time.Millisecond
+	done := make(chan error, 1)
+	go func() { done <- db.Close() }()
+	select {
+	case err := <-done:
+		return err
+	case <-hurry:
+	case <-db.broken.Done():
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(patience):
+		return nil
+	}
 }
 
 // readLedger reports false if nothing was ever committed.

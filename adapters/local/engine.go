@@ -68,18 +68,20 @@ func (e *engine) run(ctx context.Context, inputs []lists.Input) error {
 	defer e.closeLanes()
 	e.inbox = startInbox(ctx, inputs, e.config.HostOf, e.work)
 
-	err := e.loop(ctx)
+	err := e.replan()
+	if err == nil {
+		err = e.loop(ctx)
+	}
 	e.pool.Stop()
 	if err == nil {
-		err = e.end(ctx)
+		err = e.end()
 	}
-	cutShort := ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded))
 	switch {
-	case err != nil && !cutShort:
+	case err != nil:
 		return err
 	case e.inputErr != nil:
 		return e.inputErr
-	case err == nil && e.finished():
+	case e.finished():
 		return nil
 	}
 	return stopCause(ctx)
@@ -101,18 +103,44 @@ func (e *engine) begin(inputs []lists.Input) error {
 	return nil
 }
 
+// replan wakes the hosts that an earlier run left waiting, since this run's
+// policy may want them sooner.
+func (e *engine) replan() (err error) {
+	e.now = time.Now().Round(0)
+	iter, err := e.db.NewIter(prefixBounds(timerPrefix))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, iter.Close()) }()
+	for iter.SeekGE(timerKey(nanos(e.now), "")); iter.Valid() && err == nil; iter.Next() {
+		err = e.wakeTimer(iter.Key())
+	}
+	return err
+}
+
+func (e *engine) wakeTimer(key []byte) error {
+	_, name, err := decodeTimerKey(key)
+	if err != nil {
+		return err
+	}
+	h, err := e.host(name)
+	if err != nil {
+		return err
+	}
+	if err := e.fire(h, core.Firing{}); err != nil || !e.commitIsFull() {
+		return err
+	}
+	return e.commit()
+}
+
 // end commits what has finished.
-func (e *engine) end(ctx context.Context) error {
+func (e *engine) end() error {
 	e.now = time.Now().Round(0)
 	if err := e.wakeHosts(true); err != nil {
 		return err
 	}
-	// Storing a huge body must not hold up an interrupt; it is fetched again instead.
-	const grace = time.Second
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
-	defer cancel()
 	e.ledger.Running = false
-	return e.commit(ctx)
+	return e.commit()
 }
 
 func (e *engine) finished() bool { return !e.reading && e.ledger.Pending == 0 }
@@ -130,7 +158,7 @@ func (e *engine) loop(ctx context.Context) error {
 			if err := e.wakeHosts(true); err != nil {
 				return err
 			}
-			if err := e.commit(ctx); err != nil {
+			if err := e.commit(); err != nil {
 				return err
 			}
 			if e.finished() {
@@ -164,6 +192,9 @@ func (e *engine) step() error {
 	if err != nil {
 		return err
 	}
+	if e.timerIsDue() && !e.pool.HasRoom() {
+		e.pool.NoteWaiting()
+	}
 	return e.admit()
 }
 
@@ -194,14 +225,11 @@ func (e *engine) fire(h *host, firing core.Firing) error {
 	if h.lane == nil {
 		h.lane = e.pool.Open(h.name, func(hungry bool) { e.wakeups.add(h, hungry) })
 	}
-	settled := len(h.settled)
 	if err := e.config.Policy.TimerFired(e.ports(h), e.now, firing); err != nil {
 		return err
 	}
-	if h.due() && (!e.outbox.hasRoom() || !h.lane.Busy()) {
-		// No download may be coming to wake it. It goes on at once if it got
-		// somewhere, and otherwise when a commit has made room.
-		e.wakeups.add(h, len(h.settled) > settled)
+	if !e.outbox.hasRoom() {
+		e.wakeups.add(h, true) // it may have results left for the next commit
 	}
 	return h.saveTimer()
 }

@@ -18,6 +18,9 @@ import (
 	"github.com/urlflow/urlflow/internal/durable"
 )
 
+// ErrOtherStore means that the output folder keeps its bodies in another way.
+var ErrOtherStore = errors.New("wrong store")
+
 // folder is an output folder, locked and as of its last commit.
 type folder struct {
 	layout
@@ -27,6 +30,8 @@ type folder struct {
 	journal *journal
 	bodies  store.Store
 	closers []func() error
+	// interrupted is closed if the user is waiting for the program to end.
+	interrupted <-chan struct{}
 }
 
 // layout names the parts of the output folder at this path.
@@ -64,7 +69,7 @@ func openFolder(config Config, disk disk) (_ *folder, err error) {
 	if f.db, err = openDatabase(f.database(), disk.state, config.Logger); err != nil {
 		return nil, err
 	}
-	f.closers = append(f.closers, f.db.close)
+	f.closers = append(f.closers, func() error { return f.db.close(f.interrupted) })
 	if err := f.loadLedger(config.Store); err != nil {
 		return nil, err
 	}
@@ -132,8 +137,8 @@ func (f *folder) loadLedger(kind string) error {
 	case !found:
 		l = ledger{Store: kind, Outcomes: map[core.Outcome]int64{}}
 	case l.Store != kind:
-		return fmt.Errorf("%s was begun with --store %s and cannot go on with --store %s: pass --store %[2]s, or choose another --out",
-			f.layout, l.Store, kind)
+		return fmt.Errorf("%w: %s was begun with --store %s and cannot go on with --store %s: pass --store %[3]s, or choose another --out",
+			ErrOtherStore, f.layout, l.Store, kind)
 	}
 	f.ledger = l
 	return nil
@@ -157,6 +162,9 @@ func (f *folder) openOutputs() (err error) {
 }
 
 func (f *folder) close() (err error) {
+	if f.db != nil && f.db.abandoned {
+		return nil
+	}
 	for _, closer := range slices.Backward(f.closers) {
 		err = errors.Join(err, closer())
 	}

@@ -138,10 +138,11 @@ func (h *host) Requeue(e core.Entry) error {
 }
 
 // Arm leaves the index to [host.save], which keeps only the last timer. A host
-// that is due keeps its place there, since its lane wakes it.
+// that is downloading keeps its place there, since its lane wakes it. One that
+// its lane turned away goes to the back, behind the hosts that are waiting.
 func (h *host) Arm(at time.Time) (time.Time, error) {
 	now, trigger := h.state.now, h.batch.Trigger
-	if !at.After(now) && !trigger.IsZero() && !trigger.After(now) {
+	if !at.After(now) && h.due() && !trigger.IsZero() && h.lane != nil && h.lane.Busy() {
 		return trigger, nil
 	}
 	return at, nil

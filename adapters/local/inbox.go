@@ -99,6 +99,9 @@ func (in *inbox) prepare(source string, r lists.Row) row {
 
 // put adds a row, and then waits for room for the next. It reports false once ctx has ended.
 func (in *inbox) put(ctx context.Context, r row) bool {
+	if ctx.Err() != nil {
+		return false
+	}
 	var full bool
 	in.update(func(d *delivery) {
 		d.rows = append(d.rows, r)
@@ -113,7 +116,7 @@ func (in *inbox) put(ctx context.Context, r row) bool {
 			in.update(func(d *delivery) { full = d.full() })
 		}
 	}
-	return ctx.Err() == nil
+	return true
 }
 
 func (d *delivery) full() bool { return len(d.rows) >= maxDeliveryRows || d.bytes >= maxDeliveryBytes }

@@ -77,6 +77,7 @@ func open(config Config, disk disk) (*Runtime, error) {
 // ctx.Err(). Without inputs, it fails at the end if an earlier run left an input
 // unread. A runtime runs once.
 func (r *Runtime) Run(ctx context.Context, inputs []lists.Input) error {
+	r.folder.interrupted = ctx.Done()
 	err := r.folder.db.guard(ctx, func(ctx context.Context) error {
 		return newEngine(r.config, r.folder, &r.progress).run(ctx, inputs)
 	})

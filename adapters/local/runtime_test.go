@@ -167,3 +167,37 @@ func TestABatchWaitsForItsFlushDelay(t *testing.T) {
 		wantEchoed(t, config.Dir, someURLs(3, 3))
 	})
 }
+
+func TestAResumedRunUsesItsOwnFlushDelay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		config, start := testConfig(t.TempDir(), fake.Echo), time.Now()
+		config.Policy.FlushDelay, config.Policy.FlushMaxWait = time.Hour, time.Hour
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if _, err := runOnce(ctx, t, config, listOf("http://a.test/1")); !errors.Is(err, context.DeadlineExceeded) {
+			t.Fatal(err)
+		}
+		mustRun(t, testConfig(config.Dir, fake.Echo), "http://a.test/1")
+		if took := time.Since(start); took > 2*time.Second {
+			t.Errorf("the stored delay was waited out: %s", took)
+		}
+	})
+}
+
+func TestLongBatchesLetOtherHostsHaveATurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const last = "http://z.test/"
+		start, urls := time.Now(), append(someURLs(64, 40), last)
+		config := testConfig(t.TempDir(), func(ctx context.Context, req core.Request, body core.Sink) (core.Result, error) {
+			if waited := time.Since(start); req.URL == last && waited > 2*time.Minute {
+				t.Errorf("the last host waited %s for a lane", waited)
+			}
+			time.Sleep(8 * time.Second)
+			return fake.Echo(ctx, req, body)
+		})
+		config.Store, config.Lanes.Rate = "none", 0.1
+		if progress := mustRun(t, config, urls...); int(progress.Outcomes[core.OK]) != len(urls) {
+			t.Errorf("outcomes = %v", progress.Outcomes)
+		}
+	})
+}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -23,7 +22,7 @@ func newFiles(config Config) *files {
 	return &files{config: config, unsynced: map[string]bool{}}
 }
 
-func (f *files) Put(_ context.Context, item Item) error {
+func (f *files) Put(item Item) error {
 	if item.Line.Host == "" {
 		return nil
 	}

@@ -66,7 +66,9 @@ func (b *Body) keep(p []byte) (err error) {
 		}
 		b.freeMemory()
 	}
-	_, err = b.file.Write(p)
+	if _, err = b.file.Write(p); err == nil && (b.size+int64(len(p)))/syncBytes > b.size/syncBytes {
+		err = b.file.Sync()
+	}
 	return err
 }
 

@@ -12,6 +12,9 @@ const (
 	bodyMemory = 256 << 10
 	// totalMemory is how much it keeps of all bodies together.
 	totalMemory = 32 << 20
+	// syncBytes is how often a large body is synced as it grows, so that neither a
+	// commit nor an interrupt has to wait for gigabytes to reach the disk.
+	syncBytes = 16 << 20
 )
 
 // Spool makes bodies. It is safe for concurrent use.

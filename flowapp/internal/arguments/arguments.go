@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,7 +47,7 @@ func Inputs(args []string, stdin io.Reader) ([]lists.Input, error) {
 				return nil, &lists.Error{Name: arg, Err: err}
 			}
 			inputs = append(inputs, lists.File(arg))
-		case startsWithHost(arg):
+		case startsWithHost(arg) && !looksLikeFile(arg):
 			urls = append(urls, arg)
 		case errors.Is(err, fs.ErrNotExist):
 			return nil, fmt.Errorf("cannot read %s: no such file (if it is a URL, start it with https://)", arg)
@@ -72,6 +73,13 @@ func checkReadable(path string, info fs.FileInfo) error {
 		return err
 	}
 	return file.Close()
+}
+
+// looksLikeFile reports whether arg is a bare name whose ending is more often an
+// extension than the top-level domain that it also is.
+func looksLikeFile(arg string) bool {
+	endings := []string{".md", ".zip", ".sh", ".py", ".pl", ".rs", ".in", ".data", ".link"}
+	return strings.Count(arg, ".") == 1 && !strings.Contains(arg, "/") && slices.Contains(endings, strings.ToLower(filepath.Ext(arg)))
 }
 
 // startsWithHost reports whether arg begins with an IP address, a host and port,

@@ -28,7 +28,7 @@ type Console struct {
 // New returns a console that writes to out.
 func New(out io.Writer) *Console {
 	c := &Console{out: out}
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+	if file, ok := out.(*os.File); ok && IsTerminal(file) && os.Getenv("TERM") != "dumb" {
 		c.width = func() int {
 			if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
 				return columns
@@ -38,6 +38,15 @@ func New(out io.Writer) *Console {
 	}
 	return c
 }
+
+// IsTerminal reports whether a stream is a terminal.
+func IsTerminal(stream io.Reader) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// DropStatus makes the console a plain one. It is called before a status is shown.
+func (c *Console) DropStatus() { c.width = nil }
 
 // Live reports whether the console is a terminal, which can show a status line.
 func (c *Console) Live() bool { return c.width != nil }
