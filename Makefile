@@ -1,4 +1,4 @@
-.PHONY: build test lint bench
+.PHONY: build test lint bench proto
 
 build:
 	go build -o urlflow ./flowapp/cmd/urlflow
@@ -11,3 +11,6 @@ lint:
 
 bench:
 	go test -run '^$$' -bench . -benchtime 1x ./test/bench
+
+proto:
+	GOWORK=off go run -C .ci/protogen . ../../internal/companion/pb/companion.proto

@@ -1,0 +1,2 @@
+// Package pb is the generated code of the companion protocol.
+package pb
