@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
+	"github.com/urlflow/urlflow/internal/companion"
 )
 
 const description = `Download lists of URLs politely, with one result for each, even across crashes.
@@ -21,8 +24,14 @@ Examples:
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Fetch fetchCommand `cmd:"" help:"Download URLs and lists of URLs. The same command again resumes."`
+	Fetch fetchCommand `cmd:"" place:"fetch" help:"Download URLs and lists of URLs. The same command again resumes."`
 	Demo  demoCommand  `cmd:"" help:"Download a few sample sites served on loopback. Needs no network."`
+	Flow  struct {
+		Spec   flowSpecCommand   `cmd:"" place:"spec" help:"Write the config of a pipeline."`
+		Rows   flowRowsCommand   `cmd:"" help:"Turn URL lists into rows for the input queue."`
+		Launch flowLaunchCommand `cmd:"" help:"Start a pipeline on a cluster."`
+	} `cmd:"" help:"Run on a YTsaurus cluster, as a Flow companion."`
+	Companion companionCommand `cmd:"" place:"companion" hidden:"" help:"Serve a Flow worker. It is the default when a worker starts urlflow."`
 }
 
 // dispatch parses the arguments and runs their command.
@@ -36,17 +45,24 @@ func (p *program) dispatch(ctx context.Context, args []string) error {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Vars{"version": "urlflow " + settings.Version()},
 		settings.Vars(),
+		settings.Tailor(),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(p),
 	)
 	if err != nil {
 		return err
 	}
+	if port, err := companion.Port(os.LookupEnv); (port != 0 || err != nil) && (len(args) == 0 || strings.HasPrefix(args[0], "-")) {
+		args = append([]string{"companion"}, args...)
+	}
 	if len(args) == 0 {
 		return usageError{errors.New(`give a command: try "urlflow demo", "urlflow fetch urls.txt" or "urlflow --help"`)}
 	}
 	if args[0] == "help" {
 		args = append([]string{"--help"}, args[1:]...)
+	}
+	if len(args) > 1 && args[0] == "flow" && args[1] == "launch" {
+		args = withTwoDashes(args)
 	}
 	command, err := parser.Parse(args)
 	switch {

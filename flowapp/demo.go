@@ -18,7 +18,7 @@ type demoCommand struct {
 
 // Run downloads the sample sites with the default settings.
 func (c *demoCommand) Run(ctx context.Context, p *program) error {
-	chosen, err := settings.Defaults()
+	chosen, err := settings.Defaults(settings.Fetch)
 	if err != nil {
 		return err
 	}

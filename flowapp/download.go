@@ -2,17 +2,15 @@ package flowapp
 
 import (
 	"context"
-	"errors"
 	"log/slog"
+	"os"
+	"runtime/debug"
 	"time"
 
-	"go.uber.org/dig"
 	"go.uber.org/fx"
 
-	"github.com/urlflow/urlflow/adapters/lanes"
 	"github.com/urlflow/urlflow/adapters/lists"
 	"github.com/urlflow/urlflow/adapters/local"
-	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/flowapp/internal/console"
 	"github.com/urlflow/urlflow/flowapp/internal/progress"
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
@@ -21,87 +19,66 @@ import (
 
 // download runs the inputs through the embedded runtime, and prints the summary.
 func (p *program) download(ctx context.Context, s settings.Settings, inputs []lists.Input) error {
-	var job *embedded
-	app := fx.New(
-		fx.NopLogger,
-		fx.Supply(s, p.console),
-		fx.Provide(newLogger, newEmbedded),
-		fetchers(),
-		fx.Options(p.options...),
-		fx.Invoke(showProgress),
-		fx.Populate(&job),
+	var (
+		job     *embedded
+		summary *progress.Summary
 	)
-	if err := app.Err(); err != nil {
-		return dig.RootCause(err)
-	}
-
-	// fx abandons a hook when its context ends, so an interrupt reaches only the run.
-	uninterrupted := context.WithoutCancel(ctx)
+	tuneCollector()
 	began := time.Now()
-	if err := app.Start(uninterrupted); err != nil {
+	runtime := fx.Options(fx.Provide(newEmbedded), fx.Invoke(showProgress), fx.Populate(&job))
+	err := p.runApp(ctx, s, runtime, func() error {
+		err := job.runtime.Run(ctx, inputs)
+		summary = &progress.Summary{
+			Progress: job.runtime.Progress(), Elapsed: time.Since(began), Finished: err == nil, Dir: s.Out, Store: s.Store,
+		}
 		return err
+	})
+	if summary != nil {
+		for _, line := range summary.Lines() {
+			p.console.Printf("%s", line)
+		}
 	}
-	runErr := job.runtime.Run(ctx, inputs)
-	stopErr := app.Stop(uninterrupted)
-
-	summary := progress.Summary{
-		Progress: job.runtime.Progress(),
-		Elapsed:  time.Since(began),
-		Finished: runErr == nil,
-		Dir:      s.Out,
-		Store:    s.Store,
-	}
-	for _, line := range summary.Lines() {
-		p.console.Printf("%s", line)
-	}
-	if stopErr != nil && errors.Is(runErr, context.Canceled) {
-		return stopErr // an interrupt must not hide it
-	}
-	return errors.Join(runErr, stopErr)
-}
-
-func newLogger(out *console.Console) *slog.Logger {
-	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	return err
 }
 
 // embedded holds the output folder open between the application's start and stop.
-type embedded struct{ runtime *local.Runtime }
+type embedded struct {
+	config  local.Config
+	runtime *local.Runtime
+}
 
-func newEmbedded(lifecycle fx.Lifecycle, s settings.Settings, b backend, logger *slog.Logger) *embedded {
-	config := local.Config{
-		Dir:   s.Out,
-		Store: s.Store,
-		Policy: core.Policy{
-			FlushDelay:   s.FlushDelay,
-			FlushMaxWait: s.FlushMaxWait,
-			FlushSize:    s.FlushSize,
-			MaxPause:     s.MaxPause,
-		},
-		Lanes: lanes.Config{
-			Fetcher:         b.fetcher,
-			Rate:            b.rate,
-			HostConcurrency: s.HostConcurrency,
-			Concurrency:     s.Concurrency,
-			MaxBody:         int64(s.MaxBody),
-		},
-		HostOf: httpfetch.Host,
-		Logger: logger,
+func newEmbedded(lifecycle fx.Lifecycle, s settings.Settings, b *backends, logger *slog.Logger) (*embedded, error) {
+	backend, err := b.use(s)
+	if err != nil {
+		return nil, usageError{err}
 	}
-	e := &embedded{}
+	e := &embedded{config: local.Config{
+		Dir: s.Out, Store: s.Store, Policy: policy(s), Lanes: backend, HostOf: httpfetch.Host, Logger: logger,
+	}}
 	lifecycle.Append(fx.StartStopHook(
 		func() (err error) {
-			e.runtime, err = local.Open(config)
+			e.runtime, err = local.Open(e.config)
 			return err
 		},
 		func() error { return e.runtime.Close() },
 	))
-	return e
+	return e, nil
 }
 
-func showProgress(lifecycle fx.Lifecycle, e *embedded, b backend, out *console.Console) {
+func showProgress(lifecycle fx.Lifecycle, e *embedded, out *console.Console) {
 	var stop func()
 	lifecycle.Append(fx.StartStopHook(
-		func() { stop = progress.Show(out, e.runtime.Progress, b.rate) },
+		func() { stop = progress.Show(out, e.runtime.Progress, e.config.Lanes.Rate) },
 		func() { stop() },
 	))
+}
+
+// tuneCollector trades memory for speed up to a soft limit, unless the user has chosen.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(180 << 20)
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/urlflow/urlflow/adapters/local"
 	"github.com/urlflow/urlflow/flowapp/internal/arguments"
 	"github.com/urlflow/urlflow/flowapp/internal/console"
@@ -33,12 +35,13 @@ Exit status: 0 every URL has a result, whatever its outcome; 1 the run could not
 }
 
 // Run checks all that it can before the output folder is made.
-func (c *fetchCommand) Run(ctx context.Context, p *program) error {
-	if err := c.Settings.Check(); err != nil {
+func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) error {
+	s, err := settings.Resolve(settings.Fetch, line, c.Settings)
+	if err != nil {
 		return usageError{err}
 	}
-	if info, err := os.Stat(c.Settings.Out); err == nil && !info.IsDir() {
-		return usageError{fmt.Errorf("--out %q: must name a folder, and this is a file", c.Settings.Out)}
+	if info, err := os.Stat(s.Out); err == nil && !info.IsDir() {
+		return usageError{fmt.Errorf("--out %q: must name a folder, and this is a file", s.Out)}
 	}
 	if slices.Contains(c.Inputs, "-") && console.IsTerminal(p.stdin) {
 		p.console.Printf("Type or paste URLs, one a line, and end with Ctrl-D.")
@@ -48,10 +51,10 @@ func (c *fetchCommand) Run(ctx context.Context, p *program) error {
 	if err != nil {
 		return usageError{err}
 	}
-	if len(inputs) == 0 && !local.Exists(c.Settings.Out) {
-		return usageError{fmt.Errorf("give a URL, a list, or - for standard input: %s holds no run to finish", c.Settings.Out)}
+	if len(inputs) == 0 && !local.Exists(s.Out) {
+		return usageError{fmt.Errorf("give a URL, a list, or - for standard input: %s holds no run to finish", s.Out)}
 	}
-	err = p.download(ctx, c.Settings, inputs)
+	err = p.download(ctx, s, inputs)
 	if errors.Is(err, context.Canceled) {
 		p.console.Printf("Interrupted. Run the same command again to resume: no URL that has its result is fetched again.")
 	}

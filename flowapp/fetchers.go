@@ -2,6 +2,7 @@ package flowapp
 
 import (
 	"fmt"
+	"io"
 	"log/slog"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/urlflow/urlflow/adapters/describe"
+	"github.com/urlflow/urlflow/adapters/lanes"
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
 	"github.com/urlflow/urlflow/httpfetch"
@@ -17,46 +19,77 @@ import (
 // fetcherFactory offers a fetcher under a name. Only the chosen one is built.
 type fetcherFactory struct {
 	name  string
-	build func() (backend, error)
+	paced bool
+	build func(settings.Settings, *httpfetch.Pacer) (core.Fetcher, error)
 }
 
-// backend is a fetcher, with what the lanes and the time left must know of it.
-type backend struct {
-	fetcher core.Fetcher
-	// rate is the requests a second that it allows one host; 0 if it is not paced.
-	rate float64
+// backends builds fetchers. They share one pacer, so a host's limits hold for the
+// whole process, and across a change of settings.
+type backends struct {
+	factories []fetcherFactory
+	pacer     *httpfetch.Pacer
+	current   core.Fetcher
 }
 
-// fetchers provides the backend that the settings name.
 func fetchers() fx.Option {
 	const group = `group:"fetchers"`
 	return fx.Provide(
 		fx.Annotate(httpFactory, fx.ResultTags(group)),
 		fx.Annotate(describeFactory, fx.ResultTags(group)),
-		fx.Annotate(chooseBackend, fx.ParamTags(group)),
+		fx.Annotate(newBackends, fx.ParamTags(group)),
 	)
 }
 
-func chooseBackend(factories []fetcherFactory, s settings.Settings) (backend, error) {
+func newBackends(factories []fetcherFactory, lifecycle fx.Lifecycle) *backends {
+	b := &backends{factories: factories, pacer: httpfetch.NewPacer(httpfetch.Limits{})}
+	lifecycle.Append(fx.StopHook(b.closeCurrent))
+	return b
+}
+
+// use replaces the fetcher with the one that the settings describe. After an
+// error, nothing has changed.
+func (b *backends) use(s settings.Settings) (lanes.Config, error) {
+	factory, err := b.find(s.Fetcher)
+	if err != nil {
+		return lanes.Config{}, err
+	}
+	fetcher, err := factory.build(s, b.pacer)
+	if err != nil {
+		return lanes.Config{}, err
+	}
+	_ = b.closeCurrent() // its successor is ready either way
+	b.current = fetcher
+	b.pacer.SetLimits(httpfetch.Limits{Rate: s.Rate, HostConcurrency: s.HostConcurrency, Concurrency: s.Concurrency})
+
+	config := lanes.Config{Fetcher: fetcher, HostConcurrency: s.HostConcurrency, Concurrency: s.Concurrency, MaxBody: int64(s.MaxBody)}
+	if factory.paced {
+		config.Rate = s.Rate
+	}
+	return config, nil
+}
+
+func (b *backends) find(name string) (fetcherFactory, error) {
 	var known []string
-	for _, factory := range factories {
-		if factory.name == s.Fetcher {
-			return factory.build()
+	for _, factory := range b.factories {
+		if factory.name == name {
+			return factory, nil
 		}
 		known = append(known, factory.name)
 	}
 	slices.Sort(known)
-	return backend{}, usageError{fmt.Errorf("--fetcher %q: must be one of %s", s.Fetcher, strings.Join(known, ", "))}
+	return fetcherFactory{}, fmt.Errorf("--fetcher %q: must be one of %s", name, strings.Join(known, ", "))
 }
 
-func httpFactory(lifecycle fx.Lifecycle, s settings.Settings, logger *slog.Logger) fetcherFactory {
-	return fetcherFactory{name: "http", build: func() (backend, error) {
-		pacer := httpfetch.NewPacer(httpfetch.Limits{
-			Rate:            s.Rate,
-			HostConcurrency: s.HostConcurrency,
-			Concurrency:     s.Concurrency,
-		})
-		fetcher, err := httpfetch.New(httpfetch.Config{
+func (b *backends) closeCurrent() error {
+	if closer, ok := b.current.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}
+
+func httpFactory(logger *slog.Logger) fetcherFactory {
+	return fetcherFactory{name: "http", paced: true, build: func(s settings.Settings, pacer *httpfetch.Pacer) (core.Fetcher, error) {
+		return httpfetch.New(httpfetch.Config{
 			Retries:      s.Retries,
 			Timeout:      s.Timeout,
 			UserAgent:    s.UserAgent,
@@ -64,16 +97,23 @@ func httpFactory(lifecycle fx.Lifecycle, s settings.Settings, logger *slog.Logge
 			AllowPrivate: s.AllowPrivate,
 			Logger:       logger,
 		}, pacer)
-		if err != nil {
-			return backend{}, err
-		}
-		lifecycle.Append(fx.StopHook(fetcher.Close))
-		return backend{fetcher: fetcher, rate: s.Rate}, nil
 	}}
 }
 
 func describeFactory() fetcherFactory {
-	return fetcherFactory{name: "describe", build: func() (backend, error) {
-		return backend{fetcher: describe.Fetcher{}}, nil
+	return fetcherFactory{name: "describe", build: func(settings.Settings, *httpfetch.Pacer) (core.Fetcher, error) {
+		return describe.Fetcher{}, nil
 	}}
+}
+
+// checkFetcher fails unless the settings name a fetcher that this program has.
+func (p *program) checkFetcher(s settings.Settings) error {
+	find := fx.Invoke(func(b *backends) error {
+		if _, err := b.find(s.Fetcher); err != nil {
+			return usageError{err}
+		}
+		return nil
+	})
+	_, err := p.newApp(s, find)
+	return err
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"go.uber.org/fx"
@@ -28,7 +27,6 @@ const (
 // options are added to the application that downloads. Main handles the
 // process's interrupts and tunes its garbage collector, so call it from main.
 func Main(options ...fx.Option) int {
-	tuneCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second interrupt then ends the process at once, which loses no result.
@@ -63,13 +61,3 @@ func (p *program) run(ctx context.Context, args []string) int {
 
 // usageError is a mistake on the command line.
 type usageError struct{ error }
-
-// tuneCollector trades memory for speed up to a soft limit, unless the user has chosen.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(180 << 20)
-	}
-}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/internal/spool"
+	"github.com/urlflow/urlflow/adapters/internal/stamp"
 	"github.com/urlflow/urlflow/adapters/lanes"
 	"github.com/urlflow/urlflow/adapters/lists"
 	"github.com/urlflow/urlflow/adapters/store"
@@ -112,7 +113,7 @@ func (e *engine) replan() (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, iter.Close()) }()
-	for iter.SeekGE(timerKey(nanos(e.now), "")); iter.Valid() && err == nil; iter.Next() {
+	for iter.SeekGE(timerKey(stamp.Of(e.now), "")); iter.Valid() && err == nil; iter.Next() {
 		err = e.wakeTimer(iter.Key())
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/urlflow/urlflow/adapters/internal/stamp"
 	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/adapters/store"
 	"github.com/urlflow/urlflow/core"
@@ -53,7 +54,7 @@ type position struct {
 	id    core.EntryID
 }
 
-func positionOf(e core.Entry) position { return position{nanos(e.Ready), e.ID} }
+func positionOf(e core.Entry) position { return position{stamp.Of(e.Ready), e.ID} }
 
 func (p position) before(q position) bool {
 	return p.ready < q.ready || p.ready == q.ready && p.id < q.id
@@ -85,7 +86,7 @@ func decodeTimerKey(key []byte) (trigger time.Time, host string, err error) {
 	if len(key) < 1+8 {
 		return time.Time{}, "", errCorrupt
 	}
-	return fromNanos(int64(binary.BigEndian.Uint64(key[1:]))), string(key[1+8:]), nil
+	return stamp.Time(int64(binary.BigEndian.Uint64(key[1:]))), string(key[1+8:]), nil
 }
 
 func appendHeader(value []byte, h header) []byte {
@@ -94,7 +95,7 @@ func appendHeader(value []byte, h header) []byte {
 		flushing = 1
 	}
 	return appendNumbers(value, int64(h.size), h.floor, flushing, int64(b.Paused),
-		nanos(b.FirstArrival), nanos(b.LastArrival), nanos(b.Due), nanos(b.Trigger), nanos(b.NotBefore))
+		stamp.Of(b.FirstArrival), stamp.Of(b.LastArrival), stamp.Of(b.Due), stamp.Of(b.Trigger), stamp.Of(b.NotBefore))
 }
 
 func decodeHeader(host string, value []byte) (header, error) {
@@ -102,8 +103,8 @@ func decodeHeader(host string, value []byte) (header, error) {
 	_, err := readNumbers(value, &size, &floor, &flushing, &paused, &first, &last, &due, &trigger, &notBefore)
 	return header{size: int(size), floor: floor, batch: core.Batch{
 		Host: host, Flushing: flushing != 0, Paused: time.Duration(paused),
-		FirstArrival: fromNanos(first), LastArrival: fromNanos(last),
-		Due: fromNanos(due), Trigger: fromNanos(trigger), NotBefore: fromNanos(notBefore),
+		FirstArrival: stamp.Time(first), LastArrival: stamp.Time(last),
+		Due: stamp.Time(due), Trigger: stamp.Time(trigger), NotBefore: stamp.Time(notBefore),
 	}}, err
 }
 
@@ -120,7 +121,7 @@ func decodeEntry(key, value []byte) (core.Entry, error) {
 	}
 	place, text := key[len(key)-16:], string(rest)
 	return core.Entry{
-		Ready: fromNanos(int64(binary.BigEndian.Uint64(place))),
+		Ready: stamp.Time(int64(binary.BigEndian.Uint64(place))),
 		ID:    core.EntryID(binary.BigEndian.Uint64(place[8:])),
 		URL:   text[:urlLength], Meta: text[urlLength:],
 		Attempts: int(attempts), Paused: time.Duration(paused),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"github.com/urlflow/urlflow/adapters/internal/stamp"
 	"github.com/urlflow/urlflow/adapters/lanes"
 	"github.com/urlflow/urlflow/core"
 )
@@ -115,7 +116,7 @@ func (h *host) refill(n int) error {
 
 func (h *host) Remove(e core.Entry) error {
 	if cached := h.front.entries; len(cached) > 0 {
-		h.floor = nanos(cached[0].Ready)
+		h.floor = stamp.Of(cached[0].Ready)
 	}
 	stored, found := h.front.remove(e.ID)
 	if !found {
@@ -153,7 +154,7 @@ func (h *host) due() bool { return h.size > 0 && !h.batch.Trigger.After(h.state.
 
 // saveTimer moves the host to its place in the timer index.
 func (h *host) saveTimer() error {
-	trigger := nanos(h.batch.Trigger)
+	trigger := stamp.Of(h.batch.Trigger)
 	if trigger == h.storedTrigger {
 		return nil
 	}

@@ -14,7 +14,6 @@ import (
 	"log/slog"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -115,19 +114,3 @@ type faultError struct {
 
 func (e *faultError) Error() string { return e.doing + ": " + e.err.Error() }
 func (e *faultError) Unwrap() error { return e.err }
-
-// nanos is how a time is stored; the zero time is 0.
-func nanos(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	// Sub saturates, where UnixNano would wrap round for a pause of centuries.
-	return max(int64(t.Sub(time.Unix(0, 0))), 1)
-}
-
-func fromNanos(n int64) time.Time {
-	if n == 0 {
-		return time.Time{}
-	}
-	return time.Unix(0, n)
-}

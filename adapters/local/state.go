@@ -10,6 +10,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"github.com/urlflow/urlflow/adapters/internal/stamp"
 	"github.com/urlflow/urlflow/core"
 )
 
@@ -39,7 +40,7 @@ type state struct {
 func newState(db *database, l *ledger) *state {
 	return &state{
 		db: db, ledger: l, batch: db.NewIndexedBatch(), hosts: map[string]*host{},
-		timerCursor: []byte{timerPrefix}, nextTimer: fromNanos(1),
+		timerCursor: []byte{timerPrefix}, nextTimer: stamp.Time(1),
 	}
 }
 
@@ -58,7 +59,7 @@ func (s *state) host(name string) (*host, error) {
 	if err != nil && !errors.Is(err, pebble.ErrNotFound) {
 		return nil, err
 	}
-	h.storedTrigger = nanos(h.batch.Trigger)
+	h.storedTrigger = stamp.Of(h.batch.Trigger)
 	s.hosts[h.name] = h
 	return h, nil
 }
@@ -82,8 +83,8 @@ func (s *state) expectTimer(host string, trigger int64) []byte {
 	if bytes.Compare(key, s.timerCursor) < 0 {
 		s.timerCursor = key
 	}
-	if s.nextTimer.IsZero() || trigger < nanos(s.nextTimer) {
-		s.nextTimer = fromNanos(trigger)
+	if s.nextTimer.IsZero() || trigger < stamp.Of(s.nextTimer) {
+		s.nextTimer = stamp.Time(trigger)
 	}
 	return key
 }

@@ -3,26 +3,24 @@
 package settings
 
 import (
-	"fmt"
-	"math"
+	"errors"
 	"net/netip"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/urlflow/urlflow/adapters/store"
 )
 
 // Settings are what a user can choose. A field's name, in lower case with
-// dashes, is the setting's name.
+// dashes, is the setting's name. The "flow" tag is its default on Flow, if that
+// differs, and the "in" tag is explained at [Place].
 type Settings struct {
-	Out     string `group:"Output" default:"urlflow-out" placeholder:"DIR" help:"Output folder (default ${default})."`
-	Store   string `group:"Output" default:"files" placeholder:"KIND" help:"How bodies are kept: ${stores} (default ${default})."`
-	MaxBody Size   `group:"Output" default:"1GiB" placeholder:"SIZE" help:"Largest body; a longer one ends as too_large (default ${default})."`
+	Out     string `in:"fetch" group:"Output" default:"urlflow-out" placeholder:"DIR" help:"Output folder (default ${default})."`
+	Store   string `in:"fetch" group:"Output" default:"files" placeholder:"KIND" help:"How bodies are kept: ${stores} (default ${default})."`
+	MaxBody Size   `group:"Output" default:"1GiB" flow:"8MiB" placeholder:"SIZE" help:"Largest body; a longer one ends as too_large (default ${default})."`
 
 	Rate            float64       `group:"Politeness" default:"2" placeholder:"N" help:"Requests a second to one host; 0 is unlimited (default ${default})."`
 	HostConcurrency int           `group:"Politeness" default:"2" placeholder:"N" help:"Requests in flight to one host (default ${default})."`
@@ -36,20 +34,29 @@ type Settings struct {
 	AllowNet     []Network     `group:"Requests" placeholder:"CIDR" help:"Allow a non-public network or address. Repeatable."`
 	AllowPrivate bool          `group:"Requests" help:"Allow loopback, private and other non-public addresses."`
 
-	FlushDelay   time.Duration `group:"Batching" default:"0s" placeholder:"TIME" help:"A host's batch starts this long after its last URL (default ${default})."`
+	FlushDelay   time.Duration `group:"Batching" default:"0s" flow:"5s" placeholder:"TIME" help:"A host's batch starts this long after its last URL (default ${default})."`
 	FlushMaxWait time.Duration `group:"Batching" default:"15s" placeholder:"TIME" help:"It starts no later than this after its first URL (default ${default})."`
 	FlushSize    int           `group:"Batching" default:"1000" placeholder:"N" help:"It starts at once when it holds this many URLs (default ${default})."`
+
+	MaxBacklog Size          `in:"spec companion" group:"Flow" default:"${backlog}" placeholder:"SIZE" help:"The most that waits for one host; further URLs end as backlog_full (default ${default})."`
+	CallWait   time.Duration `in:"spec companion" group:"Flow" default:"500ms" placeholder:"TIME" help:"How long a call waits for the downloads that it started (default ${default})."`
+	Listen     string        `in:"companion" group:"Flow" default:"127.0.0.1" placeholder:"IP" help:"The address to serve on; the protocol has no authentication (default ${default})."`
 }
 
 // Vars are the values that the tags of [Settings] refer to.
 func Vars() kong.Vars {
-	return kong.Vars{"agent": "urlflow/" + Version(), "stores": strings.Join(store.Names(), ", ")}
+	return kong.Vars{"backlog": "4MiB", "agent": "urlflow/" + Version(), "stores": strings.Join(store.Names(), ", ")}
 }
 
 // Defaults are the settings when nothing is chosen.
-func Defaults() (Settings, error) {
+func Defaults(place Place) (Settings, error) {
 	var s Settings
 	err := kong.ApplyDefaults(&s, Vars())
+	for _, f := range s.fields(place) {
+		if text, differs := f.tag.Lookup("flow"); differs && place != Fetch {
+			err = errors.Join(err, assign(f.value, text))
+		}
+	}
 	return s, err
 }
 
@@ -59,41 +66,6 @@ func Version() string {
 		return build.Main.Version
 	}
 	return "dev"
-}
-
-// Check reports the first senseless value, with its flag.
-func (s Settings) Check() error {
-	const (
-		maxCount   = 1_000_000
-		maxRetries = 100
-		minRate    = 1e-6 // any slower, and a host's queue outlasts a time.Duration
-	)
-	between := func(low, high int) string { return fmt.Sprintf("be from %d to %d", low, high) }
-	rules := []struct {
-		flag, value string
-		holds       bool
-		must        string
-	}{
-		{"out", s.Out, s.Out != "", "name a folder"},
-		{"store", s.Store, slices.Contains(store.Names(), s.Store), "be one of " + strings.Join(store.Names(), ", ")},
-		{"max-body", s.MaxBody.String(), s.MaxBody > 0, "be at least one byte"},
-		{"rate", fmt.Sprint(s.Rate), s.Rate == 0 || s.Rate >= minRate && !math.IsInf(s.Rate, 1), "be a number from 0.000001 up, or 0 for no limit"},
-		{"host-concurrency", fmt.Sprint(s.HostConcurrency), s.HostConcurrency >= 1 && s.HostConcurrency <= maxCount, between(1, maxCount)},
-		{"concurrency", fmt.Sprint(s.Concurrency), s.Concurrency >= 1 && s.Concurrency <= maxCount, between(1, maxCount)},
-		{"max-pause", s.MaxPause.String(), s.MaxPause >= 0, "not be negative"},
-		{"user-agent", s.UserAgent, strings.TrimSpace(s.UserAgent) != "" && httpguts.ValidHeaderFieldValue(s.UserAgent), "be one line of text"},
-		{"retries", fmt.Sprint(s.Retries), s.Retries >= 0 && s.Retries <= maxRetries, between(0, maxRetries)},
-		{"timeout", s.Timeout.String(), s.Timeout > 0, "be longer than zero"},
-		{"flush-delay", s.FlushDelay.String(), s.FlushDelay >= 0, "not be negative"},
-		{"flush-max-wait", s.FlushMaxWait.String(), s.FlushMaxWait >= 0, "not be negative"},
-		{"flush-size", fmt.Sprint(s.FlushSize), s.FlushSize >= 1, "be at least 1"},
-	}
-	for _, rule := range rules {
-		if !rule.holds {
-			return fmt.Errorf("--%s %q: must %s", rule.flag, rule.value, rule.must)
-		}
-	}
-	return nil
 }
 
 // AllowedPrefixes is AllowNet in the standard library's type.

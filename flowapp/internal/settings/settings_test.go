@@ -3,11 +3,11 @@ package settings
 import "testing"
 
 func TestDefaultsAreSensible(t *testing.T) {
-	s, err := Defaults()
+	s, err := Defaults(Fetch)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := s.Check(); err != nil || s.Rate != 2 || s.MaxBody != 1<<30 || s.UserAgent != "urlflow/"+Version() {
+	if err := s.Check(Fetch); err != nil || s.Rate != 2 || s.MaxBody != 1<<30 || s.UserAgent != "urlflow/"+Version() {
 		t.Errorf("got %+v, %v", s, err)
 	}
 }

@@ -47,6 +47,15 @@ func (s Size) String() string {
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", amount), ".0") + unit
 }
 
+// exact is like String, but does not round.
+func (s Size) exact() string {
+	var read Size
+	if text := s.String(); read.UnmarshalText([]byte(text)) == nil && read == s {
+		return text
+	}
+	return fmt.Sprintf("%dB", int64(s))
+}
+
 // Network is a range of IP addresses.
 type Network netip.Prefix
 
@@ -64,3 +73,5 @@ func (n *Network) UnmarshalText(text []byte) error {
 	*n = Network(prefix.Masked())
 	return nil
 }
+
+func (n Network) exact() string { return netip.Prefix(n).String() }

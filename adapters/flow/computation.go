@@ -1,0 +1,88 @@
+// Package flow is the cluster runtime: it drives the core as a computation of
+// YTsaurus Flow, whose worker keeps the state and the timers and commits them
+// together with the result rows.
+//
+// Downloads run in the background and are collected on timers, because a call
+// from the worker has a deadline and holds up its whole partition.
+package flow
+
+import (
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/urlflow/urlflow/adapters/internal/spool"
+	"github.com/urlflow/urlflow/adapters/lanes"
+	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/internal/companion"
+)
+
+// The names in a pipeline's spec. They are those of upstream's Go example.
+const (
+	ComputationID = "url_downloader"
+	InputStream   = "urls"
+	OutputStream  = "processed_urls"
+	StateName     = "host-state"
+	// ParametersKey holds our settings among the computation's parameters.
+	ParametersKey = "urlflow"
+)
+
+// MaxValueBytes is the most that a body or a backlog may be. Flow fails a job on
+// a message or a state of 16 MiB, and those hold a little more.
+const MaxValueBytes = 15 << 20
+
+// Settings are what a spec's parameters come to.
+type Settings struct {
+	Policy core.Policy
+	Lanes  lanes.Config
+	// MaxBacklog bounds the sum of [BacklogBytes] over a host's URLs.
+	MaxBacklog int64
+	// CallWait is how long a call waits for the downloads that it started.
+	CallWait time.Duration
+}
+
+// Configure turns the two specs' values under [ParametersKey], either of which
+// may be nil, into settings. Its calls do not overlap. An error fails the job.
+type Configure func(static, dynamic any) (Settings, error)
+
+// Computation serves all the jobs of a process. They share one pool of lanes and
+// one fetcher, which follow the spec that came last.
+type Computation struct {
+	pool   *lanes.Pool
+	logger *slog.Logger
+
+	mu        sync.Mutex
+	configure Configure
+}
+
+var _ companion.Computation = (*Computation)(nil)
+
+// New returns a computation without jobs.
+func New(configure Configure, logger *slog.Logger) *Computation {
+	onFault := func(err error) {
+		logger.Error("a download failed through a fault of this machine, and will be made again", "error", err)
+	}
+	return &Computation{pool: lanes.NewPool(lanes.Config{}, spool.InMemory(), onFault), logger: logger, configure: configure}
+}
+
+// ID implements [companion.Computation].
+func (*Computation) ID() string { return ComputationID }
+
+// NewJob implements [companion.Computation].
+func (c *Computation) NewJob(spec companion.Spec) (companion.Job, error) {
+	j := newJob(c)
+	return j, j.Update(spec)
+}
+
+// Close waits for the last downloads to end. It follows the close of every job.
+func (c *Computation) Close() { c.pool.Stop() }
+
+func (c *Computation) apply(spec companion.Spec) (Settings, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	settings, err := c.configure(spec.Static.Parameters[ParametersKey], spec.Dynamic.Parameters[ParametersKey])
+	if err == nil {
+		c.pool.Reconfigure(settings.Lanes)
+	}
+	return settings, err
+}

@@ -1,0 +1,136 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/urlflow/urlflow/adapters/internal/stamp"
+	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/internal/yson"
+)
+
+// formatVersion covers [stored]. A change that an older release would misread needs a new one.
+const formatVersion = 1
+
+// stored is the value of the state, in binary YSON. Upstream's example writes only
+// the first two keys. Times are Unix nanoseconds, and durations nanoseconds.
+type stored struct {
+	Host string   `yson:"host"`
+	URLs []string `yson:"pending_urls"`
+
+	Version int `yson:"version"`
+	// IDs belong to the first URLs; 0 is none yet.
+	IDs []core.EntryID `yson:"pending_ids,omitempty"`
+	// Deferred has four numbers for each URL that was deferred: its index, its
+	// attempts, how long it has been held, and until when.
+	Deferred []int64 `yson:"deferred,omitempty"`
+
+	FirstArrival int64         `yson:"first_arrival,omitempty"`
+	LastArrival  int64         `yson:"last_arrival,omitempty"`
+	Flushing     bool          `yson:"flushing,omitempty"`
+	Due          int64         `yson:"due,omitempty"`
+	Trigger      int64         `yson:"trigger,omitempty"`
+	NotBefore    int64         `yson:"not_before,omitempty"`
+	Paused       time.Duration `yson:"paused,omitempty"`
+
+	Unreadable []byte `yson:"unreadable,omitempty"`
+}
+
+const deferredWidth = 4
+
+// loadState reads a value, which may be empty. One that cannot be read is set
+// aside, so that it neither blocks the partition nor is lost. One from a newer
+// release is an error, since that release can still use it.
+func loadState(value []byte, limit int64, newID func() core.EntryID) (*state, error) {
+	s := &state{limit: limit, newID: newID}
+	if len(value) == 0 {
+		return s, nil
+	}
+	var v stored
+	if s.damage = yson.Unmarshal(value, &v); s.damage == nil {
+		s.damage = v.check()
+	} else {
+		v.Version = versionOf(value)
+	}
+	switch {
+	case v.Version > formatVersion:
+		return nil, fmt.Errorf("%s has format version %d, and this urlflow reads up to %d: use a newer urlflow",
+			StateName, v.Version, formatVersion)
+	case s.damage != nil:
+		s.unreadable, s.changed = value, true
+	default:
+		s.fill(v)
+	}
+	return s, nil
+}
+
+func versionOf(value []byte) int {
+	var v struct {
+		Version int `yson:"version"`
+	}
+	_ = yson.Unmarshal(value, &v) // what is no YSON at all has no version
+	return v.Version
+}
+
+func (v stored) check() error {
+	if v.URLs == nil && v.Host == "" && v.Version == 0 {
+		return errors.New("it has neither host nor pending_urls")
+	}
+	if len(v.IDs) > len(v.URLs) || len(v.Deferred)%deferredWidth != 0 {
+		return errors.New("its lists do not fit together")
+	}
+	for i := 0; i < len(v.Deferred); i += deferredWidth {
+		if index := v.Deferred[i]; index < 0 || index >= int64(len(v.URLs)) {
+			return errors.New("a deferred URL is not among pending_urls")
+		}
+	}
+	return nil
+}
+
+func (s *state) fill(v stored) {
+	s.unreadable = v.Unreadable
+	s.batch = core.Batch{
+		Host: v.Host, Flushing: v.Flushing, Paused: v.Paused,
+		FirstArrival: stamp.Time(v.FirstArrival), LastArrival: stamp.Time(v.LastArrival),
+		Due: stamp.Time(v.Due), Trigger: stamp.Time(v.Trigger), NotBefore: stamp.Time(v.NotBefore),
+	}
+	s.entries = make([]core.Entry, len(v.URLs))
+	for i, url := range v.URLs {
+		s.entries[i].URL = url
+		s.bytes += BacklogBytes(url)
+	}
+	for i, id := range v.IDs {
+		s.entries[i].ID = id
+	}
+	for d := v.Deferred; len(d) > 0; d = d[deferredWidth:] {
+		e := &s.entries[d[0]]
+		e.Attempts, e.Paused, e.Ready = int(d[1]), time.Duration(d[2]), stamp.Time(d[3])
+	}
+	// Upstream's example can leave an empty list behind; an idle host has no state.
+	s.changed = len(v.URLs) == 0 && len(v.Unreadable) == 0
+}
+
+// encode returns no bytes if there is nothing to keep.
+func (s *state) encode() ([]byte, error) {
+	if len(s.entries) == 0 && len(s.unreadable) == 0 {
+		return nil, nil
+	}
+	b := s.batch
+	v := stored{
+		Host: b.Host, URLs: make([]string, len(s.entries)), Version: formatVersion,
+		Flushing: b.Flushing, Paused: b.Paused, Unreadable: s.unreadable,
+		FirstArrival: stamp.Of(b.FirstArrival), LastArrival: stamp.Of(b.LastArrival),
+		Due: stamp.Of(b.Due), Trigger: stamp.Of(b.Trigger), NotBefore: stamp.Of(b.NotBefore),
+	}
+	for i, e := range s.entries {
+		v.URLs[i] = e.URL
+		if e.ID != 0 {
+			v.IDs = append(append(v.IDs, make([]core.EntryID, i-len(v.IDs))...), e.ID)
+		}
+		if e.Attempts > 0 || e.Paused > 0 {
+			v.Deferred = append(v.Deferred, int64(i), int64(e.Attempts), int64(e.Paused), stamp.Of(e.Ready))
+		}
+	}
+	return yson.MarshalFormat(v, yson.FormatBinary)
+}

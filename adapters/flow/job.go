@@ -1,0 +1,115 @@
+package flow
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/urlflow/urlflow/adapters/lanes"
+	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/internal/companion"
+)
+
+// job serves one partition. All that it keeps between calls is a cache.
+type job struct {
+	*Computation
+	spec     companion.Spec
+	settings Settings
+	streams  *streams
+
+	// lanes holds the downloads of each key that has any.
+	lanes map[string]*lanes.Lane
+	// moved has a token when a lane may have run out of work.
+	moved chan struct{}
+	// lastID starts anywhere, so that it does not meet the ids that an earlier job stored.
+	lastID core.EntryID
+}
+
+func newJob(c *Computation) *job {
+	return &job{Computation: c, lanes: map[string]*lanes.Lane{}, moved: make(chan struct{}, 1), lastID: core.EntryID(rand.Uint64() >> 1)}
+}
+
+func (j *job) Update(spec companion.Spec) error {
+	if err := checkSpec(spec.Static); err != nil {
+		return err
+	}
+	streams, err := newStreams(spec.Static, spec.Streams)
+	if err != nil {
+		return err
+	}
+	settings, err := j.apply(spec)
+	if err != nil {
+		return err
+	}
+	j.spec, j.settings, j.streams = spec, settings, streams
+	if spec.Dynamic.Draining {
+		j.closeLanes() // no timer will come to collect them
+	}
+	return nil
+}
+
+// checkSpec names what would otherwise fail the job later, with no word of ours.
+func checkSpec(spec companion.StaticSpec) error {
+	if states, _ := spec.Parameters["internal_states"].([]any); !slices.Contains(states, any(StateName)) {
+		return fmt.Errorf("parameters.internal_states must list %q", StateName)
+	}
+	if len(spec.TimerStreams) != 1 {
+		return fmt.Errorf("timer_streams must have one stream, not %d", len(spec.TimerStreams))
+	}
+	return nil
+}
+
+func (j *job) Silent() { j.closeLanes() }
+func (j *job) Close()  { j.closeLanes() }
+
+func (j *job) closeLanes() {
+	for _, lane := range j.lanes {
+		lane.Close()
+	}
+	clear(j.lanes)
+}
+
+func (j *job) newID() core.EntryID {
+	j.lastID++
+	return j.lastID
+}
+
+func (j *job) lane(key, host string) *lanes.Lane {
+	if j.lanes[key] == nil {
+		j.lanes[key] = j.pool.Open(host, func(hungry bool) {
+			if hungry {
+				select {
+				case j.moved <- struct{}{}:
+				default:
+				}
+			}
+		})
+	}
+	return j.lanes[key]
+}
+
+func (j *job) Process(ctx context.Context, batch *companion.Batch) (_ *companion.Response, err error) {
+	c := &call{job: j, streams: j.streams, now: time.Now()}
+	if len(batch.Streams) > 0 {
+		if c.streams, err = newStreams(j.spec.Static, batch.Streams); err != nil {
+			return nil, err
+		}
+	}
+	// Every state is read first, so that a call that must fail starts no download.
+	for _, input := range batch.Keys {
+		if err := c.open(input); err != nil {
+			return nil, err
+		}
+	}
+	for _, k := range c.keys {
+		if err := c.handle(k); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.collectQuickOnes(ctx); err != nil {
+		return nil, err
+	}
+	return c.response()
+}

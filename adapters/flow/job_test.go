@@ -1,0 +1,150 @@
+package flow
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/urlflow/urlflow/adapters/internal/fake"
+	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/internal/companion"
+	"github.com/urlflow/urlflow/internal/yson"
+)
+
+func taking(d time.Duration) fake.Fetcher {
+	return func(ctx context.Context, req core.Request, body core.Sink) (core.Result, error) {
+		time.Sleep(d)
+		return fake.Echo(ctx, req, body)
+	}
+}
+
+func (p *partition) wantIdleWith(rows int) {
+	p.t.Helper()
+	p.done()
+	if len(p.rows) != rows || len(p.state) != 0 || !p.timer.IsZero() || len(p.job.lanes) != 0 {
+		p.t.Errorf("%d rows, want %d; state %q, timer %v, %d lanes", len(p.rows), rows, p.state, p.timer, len(p.job.lanes))
+	}
+}
+
+func TestAQuickBatchTakesOneFiringAndNoLongerThanItNeeds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPartition(t, taking(100*time.Millisecond))
+		p.send("1", "2", "3")
+		if wait := time.Until(p.timer); wait != 5*time.Second {
+			t.Errorf("the flush is due in %s", wait)
+		}
+		if took := p.fire(); took != 200*time.Millisecond {
+			t.Errorf("the call took %s", took)
+		}
+		p.wantIdleWith(3)
+	})
+}
+
+func TestALongDownloadIsWaitedForOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPartition(t, taking(time.Minute))
+		p.send("1")
+		var waited time.Duration
+		for ; !p.timer.IsZero(); time.Sleep(time.Second) {
+			if waited += p.fire(); p.timer.After(time.Now()) {
+				t.Fatal("the next timer is not already due")
+			}
+		}
+		if waited != 500*time.Millisecond {
+			t.Errorf("the calls waited %s in all", waited)
+		}
+		p.wantIdleWith(1)
+	})
+}
+
+func TestBackgroundWorkEnds(t *testing.T) {
+	for name, end := range map[string]func(*job){
+		"removed": (*job).Close,
+		"silent":  (*job).Silent,
+		"draining": func(j *job) {
+			spec := j.spec
+			spec.Dynamic.Draining = true
+			check(t, j.Update(spec))
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			p := newPartition(t, fake.Hang)
+			p.send("1", "2", "3")
+			p.fire()
+			lane := p.job.lanes["key"]
+			end(p.job)
+			if synctest.Wait(); lane.Busy() {
+				t.Errorf("a job that is %s still downloads", name)
+			}
+		})
+	}
+}
+
+func TestResultsThatDoNotFitAResponseComeInTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPartition(t, func(_ context.Context, _ core.Request, body core.Sink) (core.Result, error) {
+			_, err := body.Write(make([]byte, maxResponseBytes/4))
+			return core.Result{Outcome: core.OK}, err
+		})
+		p.send(slices.Repeat([]string{"u"}, 6)...)
+		if p.fire(); len(p.rows) != 4 {
+			t.Errorf("the first response has %d rows", len(p.rows))
+		}
+		p.fire()
+		p.wantIdleWith(6)
+	})
+}
+
+func TestAHugeOrUnreadableMessageBecomesASmallRow(t *testing.T) {
+	p := newPartition(t, nil)
+	p.send(strings.Repeat("x", MaxValueBytes))
+	input := p.input()
+	input.Messages = []companion.Message{{Payload: []byte("junk")}}
+	p.process(input)
+	p.wantIdleWith(2)
+	for _, row := range p.rows {
+		if string(row[outcomeColumn].Bytes) != "invalid_url" || len(row[urlColumn].Bytes) > core.MaxURLBytes {
+			t.Errorf("outcome %s, with a URL of %d bytes", row[outcomeColumn].Bytes, len(row[urlColumn].Bytes))
+		}
+	}
+}
+
+func TestTheStoredValueIsNoLargerThanTheBacklogSays(t *testing.T) {
+	const limit, slack = 1 << 20, 16 << 10 // for the batch, and a window's ids
+	s := &state{limit: limit, newID: func() core.EntryID { return 1 << 62 }}
+	for s.Append(core.Entry{URL: "u", Attempts: 100, Paused: 1 << 62, Ready: time.Unix(4e9, 0)}) == nil {
+	}
+	_, err := s.First(1000)
+	check(t, err)
+	if value, _ := s.encode(); len(value) > limit+slack || s.Len() < 20_000 {
+		t.Errorf("%d URLs take %d bytes", s.Len(), len(value))
+	}
+}
+
+func TestUnreadableStateIsKeptAndBlocksNothing(t *testing.T) {
+	for _, damaged := range []string{"\x01junk", "{pending_urls=[1]}", "{other=1}", "{host=a;pending_urls=[];pending_ids=[1u]}"} {
+		synctest.Test(t, func(t *testing.T) {
+			p := newPartition(t, fake.Echo)
+			p.state = []byte(damaged)
+			p.send("1")
+			p.fire()
+			var kept stored
+			check(t, yson.Unmarshal(p.state, &kept))
+			if len(p.rows) != 1 || !bytes.Equal(kept.Unreadable, []byte(damaged)) || !p.timer.IsZero() {
+				t.Errorf("%q: %d rows, state %q", damaged, len(p.rows), p.state)
+			}
+		})
+	}
+}
+
+func TestStateOfANewerFormatIsRefused(t *testing.T) {
+	for _, value := range []string{"{version=2;host=a;pending_urls=[u]}", "{pending_urls={};version=2}"} {
+		if _, err := loadState([]byte(value), 1, nil); err == nil || !strings.Contains(err.Error(), "newer urlflow") {
+			t.Errorf("%s: error %v", value, err)
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/urlflow/urlflow/adapters/flow"
+	"github.com/urlflow/urlflow/internal/flowrow"
+	"github.com/urlflow/urlflow/internal/yson"
+)
+
+// Extend adds to a config what only the launching binary knows: the schemas of
+// streams that have none, and how to ship and start the binary at this path.
+// All else stays as it is.
+func Extend(config []byte, binary string) ([]byte, error) {
+	var document any
+	if err := yson.Unmarshal(config, &document); err != nil {
+		return nil, err
+	}
+	root := asNode(document)
+	if root == nil {
+		return nil, errors.New("a pipeline config must be a map")
+	}
+	spec, vanilla := asNode(root["spec"]), asNode(root["vanilla"])
+	if spec != nil {
+		if err := declareStreams(spec); err != nil {
+			return nil, err
+		}
+	}
+	if enabled, _ := bare(vanilla["enable"]).(bool); enabled {
+		if err := errors.Join(setEntrypoints(spec), ship(vanilla, binary)); err != nil {
+			return nil, err
+		}
+	}
+	return marshal(document)
+}
+
+func declareStreams(spec node) error {
+	results, err := flow.ResultSchema()
+	if err != nil {
+		return err
+	}
+	for name, usual := range map[string]flowrow.Schema{flow.InputStream: flow.InputSchema(), flow.OutputStream: results} {
+		stream, err := descend(spec, "streams", name)
+		if err != nil {
+			return err
+		}
+		if stream["schema"] == nil {
+			stream["schema"] = usual
+		} else if err := checkSchema(name, stream["schema"]); err != nil {
+			return fmt.Errorf("spec.streams.%s.schema: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func checkSchema(stream string, declared any) error {
+	text, err := yson.Marshal(declared)
+	if err != nil {
+		return err
+	}
+	var schema flowrow.Schema
+	if err := yson.Unmarshal(text, &schema); err != nil {
+		return err
+	}
+	return flow.CheckSchema(stream, schema)
+}
+
+func setEntrypoints(spec node) error {
+	for _, entry := range asNode(spec["resources"]) {
+		resource := asNode(entry)
+		if class, _ := bare(resource["resource_class_name"]).(string); class != managerClass {
+			continue
+		}
+		parameters, err := descend(resource, "parameters")
+		if err != nil {
+			return err
+		}
+		parameters["entrypoint"] = entrypoint()
+		// Older workers take it as true when it is absent, and newer ones do not know it.
+		delete(parameters, "run_process")
+	}
+	return nil
+}
+
+func ship(vanilla node, binary string) error {
+	files, err := descend(vanilla, "worker", "local_files")
+	if err != nil {
+		return err
+	}
+	files[binaryName] = binary
+
+	worker := asNode(vanilla["worker"])
+	tooFew := false
+	switch ports := bare(worker["port_count"]).(type) {
+	case nil:
+		tooFew = true
+	case int64:
+		tooFew = ports < minPorts
+	case uint64:
+		tooFew = ports < minPorts
+	}
+	if tooFew {
+		worker["port_count"] = minPorts
+	}
+	return nil
+}
+
+// descend returns the map at a path, making the maps that are missing.
+func descend(n node, path ...string) (node, error) {
+	for _, key := range path {
+		if n[key] == nil {
+			n[key] = node{}
+		}
+		if n = asNode(n[key]); n == nil {
+			return nil, fmt.Errorf("%s must be a map", key)
+		}
+	}
+	return n, nil
+}
+
+// asNode returns nil if the value is no map.
+func asNode(value any) node {
+	n, _ := bare(value).(node)
+	return n
+}
+
+func bare(value any) any {
+	if attributed, ok := value.(*yson.ValueWithAttrs); ok {
+		return attributed.Value
+	}
+	return value
+}

@@ -1,0 +1,134 @@
+// Package pipeline writes the config of a Flow pipeline that downloads URLs, and
+// makes it ready to launch.
+package pipeline
+
+import (
+	"fmt"
+
+	"github.com/urlflow/urlflow/adapters/flow"
+	"github.com/urlflow/urlflow/internal/companion"
+	"github.com/urlflow/urlflow/internal/flowrow"
+	"github.com/urlflow/urlflow/internal/yson"
+)
+
+const (
+	managerName  = "CompanionManager"
+	managerClass = "NYT::NFlow::NCompanion::TCompanionManager"
+	// binaryName is what the companion is called in a job's directory.
+	binaryName  = "go_companion"
+	timerStream = "flush_timers"
+	// minPorts are the worker's two and the companion's one.
+	minPorts = 3
+)
+
+const (
+	// hostsPerPartition lets every host of a partition have its timer fire within
+	// the ten seconds of work that it was given.
+	hostsPerPartition            = 2000
+	minPartitions, maxPartitions = 3, 20_000
+	// MaxHosts leaves each host room for a live timer and two stale ones, since a
+	// partition fails at 250,000.
+	MaxHosts = maxPartitions * (250_000 / 3)
+)
+
+// node is a map of a config. Most of a config is Flow's business, and only written.
+type node = map[string]any
+
+// Options describe a pipeline.
+type Options struct {
+	// ClusterURL is the HTTP proxy as jobs see it, and ClusterName the name in paths.
+	ClusterURL, ClusterName, ProxyRole      string
+	Path, InputQueue, Consumer, OutputQueue string
+	// Finite ends the pipeline once the input queue is used up.
+	Finite  bool
+	Pool    string
+	Workers int
+	// ExpectedHosts is how many hosts have work at one time, up to [MaxHosts].
+	ExpectedHosts int
+	Results       flowrow.Schema
+	MaxBacklog    int64
+	// Settings go under the computation's parameters.
+	Settings map[string]any
+}
+
+// Spec returns the config as indented YSON.
+func Spec(o Options) ([]byte, error) {
+	return marshal(node{
+		"cluster_url": o.ClusterURL,
+		"proxy_role":  o.ProxyRole,
+		"path":        o.Path,
+		// Flow counts our parameters as unrecognised.
+		"abort_on_specs_parseability_error": false,
+		"spec": node{
+			"streams": node{
+				flow.InputStream:  node{"schema": flow.InputSchema()},
+				flow.OutputStream: node{"schema": o.Results},
+			},
+			"resources": node{managerName: node{
+				"resource_class_name": managerClass,
+				"parameters":          node{"entrypoint": entrypoint()},
+			}},
+			"computations": node{"url_reader": o.reader(), flow.ComputationID: o.downloader()},
+		},
+		"dynamic_spec": node{"computations": node{flow.ComputationID: node{
+			"max_rows_per_batch": rowsPerBatch(o.MaxBacklog),
+			"parameters":         node{"desired_partition_count": partitions(o.ExpectedHosts)},
+		}}},
+		"vanilla": node{"enable": true, "pool": o.Pool, "worker": node{"count": o.Workers, "port_count": minPorts}},
+	})
+}
+
+func (o Options) reader() node {
+	onCluster := func(path string) string { return fmt.Sprintf("<cluster=%q>%s", o.ClusterName, path) }
+	return node{
+		"computation_class_name": "NYT::NFlow::TSwiftPassthroughOrderedSourceComputation",
+		"output_stream_ids":      []string{flow.InputStream},
+		"source_streams": node{"queue": node{
+			"source_class_name": "NYT::NFlow::TQueueSource",
+			"parameters":        node{"queue_path": onCluster(o.InputQueue), "consumer_path": onCluster(o.Consumer), "finite": o.Finite},
+		}},
+	}
+}
+
+func (o Options) downloader() node {
+	return node{
+		"computation_class_name": "NYT::NFlow::NCompanion::TTransformCompanionComputation",
+		"input_stream_ids":       []string{flow.InputStream},
+		"output_stream_ids":      []string{flow.OutputStream},
+		"group_by_schema": []flowrow.Column{
+			{Name: "hash", Type: "uint64", Required: true, Expression: "farm_hash(host)"},
+			{Name: "host", Type: "string"},
+		},
+		"timer_streams":               node{timerStream: node{"time_type": "current_time"}},
+		"streams_dependency":          node{timerStream: []string{timerStream, flow.InputStream}},
+		"allow_timer_self_dependency": true,
+		"required_resource_ids":       node{managerName: node{"worker": true, "controller": false}},
+		"parameters":                  node{"internal_states": []string{flow.StateName}, flow.ParametersKey: o.Settings},
+		"sinks": node{"queue": node{
+			"sink_class_name":  "NYT::NFlow::TSyncQueueSink",
+			"input_stream_ids": []string{flow.OutputStream},
+			"parameters":       node{"queue_path": o.OutputQueue},
+		}},
+	}
+}
+
+func entrypoint() node { return node{"executable": "./" + binaryName} }
+
+func partitions(hosts int) int {
+	return min(max((hosts+hostsPerPartition-1)/hostsPerPartition, minPartitions), maxPartitions)
+}
+
+// rowsPerBatch keeps a call within gRPC's limit. A call has up to this many
+// messages and as many timers, and each may bring another host's whole backlog.
+func rowsPerBatch(maxBacklog int64) int64 {
+	const (
+		flowDefault = 1000
+		rest        = 128 << 20 // messages, results and ids
+	)
+	return min((companion.MaxMessageBytes-rest)/(2*maxBacklog), flowDefault)
+}
+
+func marshal(config any) ([]byte, error) {
+	text, err := yson.MarshalFormat(config, yson.FormatPretty)
+	return append(text, '\n'), err
+}

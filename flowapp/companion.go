@@ -1,0 +1,86 @@
+package flowapp
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"os"
+	"reflect"
+	"strconv"
+
+	"github.com/alecthomas/kong"
+	"go.uber.org/fx"
+
+	"github.com/urlflow/urlflow/adapters/flow"
+	"github.com/urlflow/urlflow/flowapp/internal/settings"
+	"github.com/urlflow/urlflow/internal/companion"
+)
+
+type companionCommand struct {
+	Settings settings.Settings `embed:""`
+}
+
+// Run serves a Flow worker until the process is ended.
+func (c *companionCommand) Run(ctx context.Context, p *program, line *kong.Context) error {
+	port, err := companion.Port(os.LookupEnv)
+	if err == nil && port == 0 {
+		err = errors.New(`only a Flow worker starts the companion: see "urlflow flow --help"`)
+	}
+	if err != nil {
+		return usageError{err}
+	}
+	s, err := settings.Resolve(settings.Companion, line, c.Settings)
+	if err != nil {
+		return usageError{err}
+	}
+	var served chan error
+	serve := func(lifecycle fx.Lifecycle, computation *flow.Computation, logger *slog.Logger) {
+		served = serveCompanion(lifecycle, companion.NewServer(computation, logger), net.JoinHostPort(s.Listen, strconv.Itoa(port)))
+	}
+	return p.runApp(ctx, s, fx.Options(fx.Provide(newComputation), fx.Invoke(serve)), func() error {
+		select {
+		case err := <-served:
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+}
+
+// serveCompanion returns a channel that gets the error if serving fails.
+func serveCompanion(lifecycle fx.Lifecycle, server *companion.Server, address string) chan error {
+	served := make(chan error, 1)
+	lifecycle.Append(fx.StartStopHook(func() error {
+		listener, err := net.Listen("tcp", address)
+		if err == nil {
+			go func() { served <- server.Serve(listener) }()
+		}
+		return err
+	}, server.Stop))
+	return served
+}
+
+func newComputation(lifecycle fx.Lifecycle, base settings.Settings, b *backends, logger *slog.Logger) *flow.Computation {
+	var (
+		applied settings.Settings
+		current flow.Settings
+	)
+	fromSpec := settings.FromSpec{Base: base, Logger: logger, Try: func(s settings.Settings) error {
+		if reflect.DeepEqual(s, applied) {
+			return nil // each job brings the same spec
+		}
+		backend, err := b.use(s)
+		if err == nil {
+			applied = s
+			current = flow.Settings{Policy: policy(s), Lanes: backend, MaxBacklog: int64(s.MaxBacklog), CallWait: s.CallWait}
+		}
+		return err
+	}}
+	computation := flow.New(func(static, dynamic any) (flow.Settings, error) {
+		err := fromSpec.Apply(static, dynamic)
+		return current, err
+	}, logger)
+	lifecycle.Append(fx.StopHook(computation.Close))
+	return computation
+}
