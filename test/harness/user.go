@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -70,10 +71,15 @@ func (u *User) Run(args ...string) Exit {
 // Start starts the program, with standard input left open.
 func (u *User) Start(args ...string) *Process {
 	u.tb.Helper()
+	return start(u.tb, u.Command(u.tb.Context(), args...))
+}
+
+// Command is the program, for a caller that starts and waits for it by itself.
+func (u *User) Command(ctx context.Context, args ...string) *exec.Cmd {
 	words := append(append(append([]string{}, u.Wrapper...), u.binary), args...)
-	command := exec.CommandContext(u.tb.Context(), words[0], words[1:]...)
+	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	command.Dir, command.Env = u.Dir, u.Env
-	return start(u.tb, command)
+	return command
 }
 
 // Output is the output folder of that name.
