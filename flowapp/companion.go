@@ -66,7 +66,7 @@ func newComputation(lifecycle fx.Lifecycle, base settings.Settings, b *backends,
 		applied settings.Settings
 		current flow.Settings
 	)
-	fromSpec := settings.FromSpec{Base: base, Logger: logger, Try: func(s settings.Settings) error {
+	fromSpec := settings.FromSpec{Base: base, Logger: logger, Knows: b.knows, Try: func(s settings.Settings) error {
 		if reflect.DeepEqual(s, applied) {
 			return nil // each job brings the same spec
 		}

@@ -80,6 +80,11 @@ func (b *backends) find(name string) (fetcherFactory, error) {
 	return fetcherFactory{}, fmt.Errorf("--fetcher %q: must be one of %s", name, strings.Join(known, ", "))
 }
 
+func (b *backends) knows(name string) error {
+	_, err := b.find(name)
+	return err
+}
+
 func (b *backends) closeCurrent() error {
 	if closer, ok := b.current.(io.Closer); ok {
 		return closer.Close()
@@ -109,7 +114,7 @@ func describeFactory() fetcherFactory {
 // checkFetcher fails unless the settings name a fetcher that this program has.
 func (p *program) checkFetcher(s settings.Settings) error {
 	find := fx.Invoke(func(b *backends) error {
-		if _, err := b.find(s.Fetcher); err != nil {
+		if err := b.knows(s.Fetcher); err != nil {
 			return usageError{err}
 		}
 		return nil

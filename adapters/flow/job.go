@@ -103,6 +103,9 @@ func (j *job) Process(ctx context.Context, batch *companion.Batch) (_ *companion
 			return nil, err
 		}
 	}
+	// The worker brings timers back in the order that they were set in. Keeping it
+	// would give the room in every response, and every free lane, to the same hosts.
+	rand.Shuffle(len(c.keys), func(a, b int) { c.keys[a], c.keys[b] = c.keys[b], c.keys[a] })
 	for _, k := range c.keys {
 		if err := c.handle(k); err != nil {
 			return nil, err

@@ -63,7 +63,26 @@ func checkSchema(stream string, declared any) error {
 	if err := yson.Unmarshal(text, &schema); err != nil {
 		return err
 	}
+	for i, column := range schema.Columns {
+		if column.Type == "" {
+			schema.Columns[i].Type, schema.Columns[i].Required = simpleType(column.TypeV3)
+		}
+	}
 	return flow.CheckSchema(stream, schema)
+}
+
+// simpleType is what the worker makes of a column that has only a type_v3.
+func simpleType(typeV3 any) (name string, required bool) {
+	if details := asNode(typeV3); details["type_name"] == "optional" {
+		name, _ = simpleType(details["item"])
+		return name, false
+	} else if details != nil {
+		typeV3 = details["type_name"]
+	}
+	if name, _ = typeV3.(string); name == "yson" {
+		name = "any"
+	}
+	return name, true
 }
 
 func setEntrypoints(spec node) error {
@@ -72,13 +91,13 @@ func setEntrypoints(spec node) error {
 		if class, _ := bare(resource["resource_class_name"]).(string); class != managerClass {
 			continue
 		}
-		parameters, err := descend(resource, "parameters")
+		entrypoint, err := descend(resource, "parameters", "entrypoint")
 		if err != nil {
 			return err
 		}
-		parameters["entrypoint"] = entrypoint()
+		entrypoint["executable"] = executable
 		// Older workers take it as true when it is absent, and newer ones do not know it.
-		delete(parameters, "run_process")
+		delete(asNode(resource["parameters"]), "run_process")
 	}
 	return nil
 }

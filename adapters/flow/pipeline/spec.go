@@ -15,16 +15,18 @@ const (
 	managerName  = "CompanionManager"
 	managerClass = "NYT::NFlow::NCompanion::TCompanionManager"
 	// binaryName is what the companion is called in a job's directory.
-	binaryName  = "go_companion"
-	timerStream = "flush_timers"
+	binaryName = "go_companion"
+	executable = "./" + binaryName
+	// timerStream is as in upstream's example, whose stored timers name it.
+	timerStream = "timer"
 	// minPorts are the worker's two and the companion's one.
 	minPorts = 3
 )
 
 const (
-	// hostsPerPartition lets every host of a partition have its timer fire within
-	// the ten seconds of work that it was given.
-	hostsPerPartition            = 2000
+	// epochsPerRound lets every host of a partition have its timer fire within the
+	// ten seconds of work that it was given.
+	epochsPerRound               = 8
 	minPartitions, maxPartitions = 3, 20_000
 	// MaxHosts leaves each host room for a live timer and two stale ones, since a
 	// partition fails at 250,000.
@@ -66,15 +68,19 @@ func Spec(o Options) ([]byte, error) {
 			},
 			"resources": node{managerName: node{
 				"resource_class_name": managerClass,
-				"parameters":          node{"entrypoint": entrypoint()},
+				"parameters":          node{"entrypoint": node{"executable": executable}},
 			}},
 			"computations": node{"url_reader": o.reader(), flow.ComputationID: o.downloader()},
 		},
 		"dynamic_spec": node{"computations": node{flow.ComputationID: node{
 			"max_rows_per_batch": rowsPerBatch(o.MaxBacklog),
-			"parameters":         node{"desired_partition_count": partitions(o.ExpectedHosts)},
+			"parameters":         node{"desired_partition_count": partitions(o.ExpectedHosts, o.MaxBacklog)},
 		}}},
-		"vanilla": node{"enable": true, "pool": o.Pool, "worker": node{"count": o.Workers, "port_count": minPorts}},
+		"vanilla": node{
+			"enable": true, "pool": o.Pool,
+			"worker":                   node{"count": o.Workers, "port_count": minPorts},
+			"proxy_url_aliasing_rules": node{o.ClusterName: o.ClusterURL},
+		},
 	})
 }
 
@@ -112,20 +118,17 @@ func (o Options) downloader() node {
 	}
 }
 
-func entrypoint() node { return node{"executable": "./" + binaryName} }
-
-func partitions(hosts int) int {
-	return min(max((hosts+hostsPerPartition-1)/hostsPerPartition, minPartitions), maxPartitions)
+func partitions(hosts int, maxBacklog int64) int {
+	each := epochsPerRound * int(rowsPerBatch(maxBacklog))
+	return min(max((hosts+each-1)/each, minPartitions), maxPartitions)
 }
 
-// rowsPerBatch keeps a call within gRPC's limit. A call has up to this many
-// messages and as many timers, and each may bring another host's whole backlog.
+// rowsPerBatch bounds the states in a call, which has up to this many messages and
+// as many timers, each of which may bring another host's whole backlog. They get
+// half of gRPC's limit, since reading all of it would near the call's deadline.
 func rowsPerBatch(maxBacklog int64) int64 {
-	const (
-		flowDefault = 1000
-		rest        = 128 << 20 // messages, results and ids
-	)
-	return min((companion.MaxMessageBytes-rest)/(2*maxBacklog), flowDefault)
+	const flowDefault = 1000
+	return min(companion.MaxMessageBytes/2/(2*maxBacklog), flowDefault)
 }
 
 func marshal(config any) ([]byte, error) {

@@ -55,7 +55,7 @@ func first(t *testing.T, p core.Ports, n int) []core.Entry {
 }
 
 func batchComesBack(t *testing.T, commit Commit) {
-	at := func(seconds time.Duration) time.Time { return start().Add(seconds * time.Second) }
+	at := func(seconds int) time.Time { return start().Add(time.Duration(seconds) * time.Second) }
 	want := core.Batch{
 		Host: Host, FirstArrival: at(1), LastArrival: at(2), Flushing: true,
 		Due: at(3), Trigger: at(4), NotBefore: at(5), Paused: 6,

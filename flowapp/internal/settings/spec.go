@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,6 +14,8 @@ type FromSpec struct {
 	// Base holds where no spec says otherwise.
 	Base   Settings
 	Logger *slog.Logger
+	// Knows fails unless there is a fetcher of this name.
+	Knows func(fetcher string) error
 	// Try puts settings into effect, or changes nothing and says why not.
 	Try func(Settings) error
 
@@ -55,7 +58,7 @@ func (f *FromSpec) overlay(s Settings, values map[string]any) (Settings, map[str
 		next := s
 		err := next.Set(Spec, name, value)
 		if err == nil {
-			err = next.Check(Spec)
+			err = cmp.Or(next.Check(Spec), f.Knows(next.Fetcher))
 		}
 		if err == nil {
 			s, good[name] = next, value

@@ -18,9 +18,15 @@ func fromSpec(t *testing.T) (f *FromSpec, inEffect *Settings, log *bytes.Buffer)
 		t.Fatal(err)
 	}
 	inEffect, log = new(Settings), new(bytes.Buffer)
-	return &FromSpec{Base: base, Logger: slog.New(slog.NewTextHandler(log, nil)), Try: func(s Settings) error {
-		if s.Fetcher == "unknown" {
+	knows := func(fetcher string) error {
+		if fetcher == "unknown" {
 			return errors.New("no such fetcher")
+		}
+		return nil
+	}
+	return &FromSpec{Base: base, Logger: slog.New(slog.NewTextHandler(log, nil)), Knows: knows, Try: func(s Settings) error {
+		if s.Fetcher == "broken" {
+			return errors.New("the fetcher does not start")
 		}
 		*inEffect = s
 		return nil
@@ -39,7 +45,8 @@ func TestDynamicValuesGoOverStaticOnesAndBadOnesAreIgnored(t *testing.T) {
 		{values{"rate": -1.0}, 5, "rate"},
 		{values{"rate": "fast", "rat": 1.0}, 5, "rat: there is no such"},
 		{"text", 5, "must be a map"},
-		{values{"rate": 9.0, "fetcher": "unknown"}, 5, "no such fetcher"},
+		{values{"rate": 9.0, "fetcher": "broken"}, 5, "does not start"},
+		{values{"rate": 9.0, "fetcher": "unknown"}, 9, "no such fetcher"},
 		{values{"rate": nil}, 3, ""},
 	} {
 		log.Reset()
@@ -53,7 +60,7 @@ func TestDynamicValuesGoOverStaticOnesAndBadOnesAreIgnored(t *testing.T) {
 
 func TestAMistakeInTheStaticSpecIsNamed(t *testing.T) {
 	for name, value := range (values{
-		"rat": 1.0, "out": "x", "listen": "0.0.0.0", "timeout": int64(5), "retries": 1.5, "max_body": "16MiB", "fetcher": "unknown",
+		"rat": 1.0, "out": "x", "listen": "0.0.0.0", "timeout": int64(5), "retries": 1.5, "max_body": "16MiB", "fetcher": "broken",
 	}) {
 		f, _, _ := fromSpec(t)
 		if err := f.Apply(values{name: value}, nil); err == nil || !strings.Contains(err.Error(), name) {
