@@ -22,31 +22,69 @@ func (f *flush) collect() error {
 	if err != nil {
 		return err
 	}
+	// Pauses are judged last, since a success beside them starts the count afresh.
+	var deferred []download
 	for _, entry := range entries {
-		if !f.ports.Output.HasRoom() {
-			f.outstanding = true
+		if !f.hasRoom() {
 			return nil
 		}
-		result, stage := f.ports.Downloads.Collect(entry.ID)
-		switch {
+		switch result, stage := f.ports.Downloads.Collect(entry.ID); {
 		case stage == Running:
 			f.outstanding = true
 		case stage == Finished && result.Deferral != nil:
-			err = f.postpone(entry, result)
+			f.noteService(result)
+			deferred = append(deferred, download{entry, result})
 		case stage == Finished:
-			if result.Outcome == OK || result.Status != 0 && !result.refused() {
-				// The host serves again; only what is left of its pause still counts.
-				f.batch.Paused = extend(0, f.now, f.batch.NotBefore)
+			f.noteService(result)
+			if err := f.finish(entry, result); err != nil {
+				return err
 			}
-			err = f.finish(entry, result)
-		case f.policy.givenUp(f.batch):
-			err = f.finish(entry, f.throttled(f.batch.Host, Result{Attempts: entry.Attempts}))
 		}
-		if err != nil {
+	}
+	for _, d := range deferred {
+		if !f.hasRoom() {
+			return nil
+		}
+		if err := f.postpone(d.entry, d.result); err != nil {
 			return err
 		}
 	}
-	return nil
+	return f.giveUp()
+}
+
+// noteService starts the count of pauses afresh if the host served the request.
+// Only what is left of its present pause still counts.
+func (f *flush) noteService(result Result) {
+	if result.Outcome == OK || result.Outcome != "" && result.Status != 0 && !result.refused() {
+		f.batch.Paused = extend(0, f.now, f.batch.NotBefore)
+	}
+}
+
+type download struct {
+	entry  Entry
+	result Result
+}
+
+func (f *flush) hasRoom() bool {
+	room := f.ports.Output.HasRoom()
+	f.outstanding = f.outstanding || !room
+	return room
+}
+
+// hopeless reports whether the host has been waited for long enough, with no
+// download left that could yet succeed.
+func (f *flush) hopeless() bool { return f.policy.givenUp(f.batch) && !f.outstanding }
+
+// giveUp ends the entries at the front if their host is hopeless.
+func (f *flush) giveUp() error {
+	if !f.hopeless() || f.ports.State.Len() == 0 {
+		return nil
+	}
+	entries, err := f.ports.State.First(f.ports.Downloads.Window())
+	for i := 0; err == nil && i < len(entries) && f.hasRoom(); i++ {
+		err = f.finish(entries[i], f.throttled(f.batch.Host, Result{Attempts: entries[i].Attempts}))
+	}
+	return err
 }
 
 // postpone stores the pause that a download asked for, or gives up if that
@@ -54,21 +92,24 @@ func (f *flush) collect() error {
 func (f *flush) postpone(entry Entry, result Result) error {
 	pause := *result.Deferral
 	entry.Attempts = max(entry.Attempts, result.Attempts)
-	result.Attempts = entry.Attempts
+	result.Attempts, result.Deferral = entry.Attempts, nil
 
-	var total time.Duration
+	var tooLong bool
 	if pause.Host == f.batch.Host {
 		// Downloads that ran side by side report the same pause: count it once.
 		f.batch.Paused = extend(f.batch.Paused, later(f.now, f.batch.NotBefore), pause.Until)
 		f.batch.NotBefore = later(f.batch.NotBefore, pause.Until)
-		total = f.batch.Paused
+		tooLong = f.hopeless() || pause.Until.Sub(f.now) > f.policy.MaxPause
 	} else {
 		entry.Paused = extend(entry.Paused, f.now, pause.Until)
 		entry.Ready = later(f.now, pause.Until)
-		total = entry.Paused
+		tooLong = entry.Paused > f.policy.MaxPause
 	}
-	if total > f.policy.MaxPause {
+	switch {
+	case tooLong && result.Outcome != OK:
 		return f.finish(entry, f.throttled(pause.Host, result))
+	case result.Outcome != "":
+		return f.finish(entry, result)
 	}
 	return f.ports.State.Requeue(entry)
 }

@@ -193,3 +193,37 @@ func TestSuccessDoesNotMakeAnOverlongPauseWorthWaitingFor(t *testing.T) {
 		t.Errorf("the download that was running ended as %+v", got)
 	}
 }
+
+func TestALastAttemptEndsItsURLAndStillPausesTheHost(t *testing.T) {
+	h := newHost(t)
+	h.download("1", "2", "3", "4")
+	last := h.deferral(ownHost, 30*time.Second)
+	last.Outcome = core.HTTPError
+	h.finishRunning(last)
+	h.fireLast()
+	if got := h.results["1"]; len(got) != 1 || got[0].Outcome != core.HTTPError || got[0].Deferral != nil {
+		t.Errorf("results = %+v", got)
+	}
+	if len(h.queue) != 1 || !h.batch.NotBefore.Equal(last.Deferral.Until) {
+		t.Errorf("%d entries are left, not before %s", len(h.queue), h.batch.NotBefore)
+	}
+}
+
+// With a long Crawl-delay, each request's pause is reported before its success.
+func TestAHostIsNotGivenUpWhileADownloadMaySucceed(t *testing.T) {
+	h := newHost(t)
+	h.download("1", "2", "3", "4")
+	for len(h.queue) > 1 {
+		pause := h.deferral(ownHost, 40*time.Second)
+		h.downloads[h.queue[1].ID] = &pause
+		h.fireLast()
+		h.finishRunning(core.Result{Outcome: core.OK})
+		h.fireLast()
+		h.fireLast()
+	}
+	for url, results := range h.results {
+		if results[0].Outcome != core.OK {
+			t.Errorf("%s ended as %s", url, results[0].Outcome)
+		}
+	}
+}

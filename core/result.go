@@ -30,8 +30,8 @@ type Result struct {
 	Size   int64
 	SHA256 [sha256.Size]byte
 
-	// Deferral, when set, means that the URL has no result yet. Only Attempts
-	// and Status count beside it.
+	// Deferral asks for a pause. Without an Outcome beside it, the URL has no
+	// result yet and is offered again afterwards; only Attempts and Status count.
 	Deferral *Deferral
 }
 
@@ -47,8 +47,8 @@ type Exchange struct {
 	ResponseHeader map[string][]string
 }
 
-// Deferral asks for a URL to be offered again after a pause that is too long to
-// wait out in memory. The pause is stored, so it survives a restart.
+// Deferral is a pause that is too long to wait out in memory. It is stored, so it
+// survives a restart.
 type Deferral struct {
 	// Host must be left alone. If it is the batch's own host the whole batch
 	// waits; otherwise, as with a redirect's target, only this URL does.

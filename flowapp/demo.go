@@ -35,7 +35,9 @@ func (c *demoCommand) Run(ctx context.Context, p *program) error {
 	}
 
 	p.console.Printf("Downloading %d URLs from sample sites on this machine, at %g requests a second to each host.", len(sites.URLs), chosen.Rate)
-	p.console.Printf("One page is missing on purpose, and one fails at first and is retried.")
+	for _, note := range sites.Notes {
+		p.console.Printf("  %s", note)
+	}
 	err = p.download(ctx, chosen, []lists.Input{lists.Arguments(sites.URLs)})
 	switch {
 	case err == nil:

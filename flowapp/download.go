@@ -68,7 +68,7 @@ func newEmbedded(lifecycle fx.Lifecycle, s settings.Settings, b *backends, logge
 func showProgress(lifecycle fx.Lifecycle, e *embedded, out *console.Console) {
 	var stop func()
 	lifecycle.Append(fx.StartStopHook(
-		func() { stop = progress.Show(out, e.runtime.Progress, e.config.Lanes.Rate) },
+		func() { stop = progress.Show(out, e.runtime.Progress, e.config.Lanes.RateOf) },
 		func() { stop() },
 	))
 }

@@ -3,7 +3,6 @@ package flowapp
 import (
 	"fmt"
 	"io"
-	"log/slog"
 	"slices"
 	"strings"
 
@@ -59,11 +58,19 @@ func (b *backends) use(s settings.Settings) (lanes.Config, error) {
 	}
 	_ = b.closeCurrent() // its successor is ready either way
 	b.current = fetcher
-	b.pacer.SetLimits(httpfetch.Limits{Rate: s.Rate, HostConcurrency: s.HostConcurrency, Concurrency: s.Concurrency})
+	b.pacer.SetLimits(httpfetch.Limits{
+		Rate: s.Rate, HostRates: s.HostRates(), HostConcurrency: s.HostConcurrency, Concurrency: newBudget(s).requests,
+	})
 
-	config := lanes.Config{Fetcher: fetcher, HostConcurrency: s.HostConcurrency, Concurrency: s.Concurrency, MaxBody: int64(s.MaxBody)}
+	// A lane spends most of its time waiting, for its host's next turn or behind
+	// others at a redirect's target, so it takes several to keep a request in flight.
+	const lanesPerRequest, minLanes = 4, 1024
+	config := lanes.Config{
+		Fetcher: fetcher, HostConcurrency: s.HostConcurrency,
+		MaxActive: max(lanesPerRequest*s.Concurrency, minLanes), MaxBody: int64(s.MaxBody),
+	}
 	if factory.paced {
-		config.Rate = s.Rate
+		config.Rate, config.HostRates = s.Rate, s.HostRates()
 	}
 	return config, nil
 }
@@ -90,19 +97,6 @@ func (b *backends) closeCurrent() error {
 		return closer.Close()
 	}
 	return nil
-}
-
-func httpFactory(logger *slog.Logger) fetcherFactory {
-	return fetcherFactory{name: "http", paced: true, build: func(s settings.Settings, pacer *httpfetch.Pacer) (core.Fetcher, error) {
-		return httpfetch.New(httpfetch.Config{
-			Retries:      s.Retries,
-			Timeout:      s.Timeout,
-			UserAgent:    s.UserAgent,
-			AllowNets:    s.AllowedPrefixes(),
-			AllowPrivate: s.AllowPrivate,
-			Logger:       logger,
-		}, pacer)
-	}}
 }
 
 func describeFactory() fetcherFactory {

@@ -105,6 +105,6 @@ func TestOptionsJoinTheApplication(t *testing.T) {
 func TestDemoRunsTwice(t *testing.T) {
 	dir := t.TempDir()
 	args := []string{"demo", "--out", dir}
-	expect(t.Context(), t, args, exitOK, "Finished 11 URLs", " 10\n", filepath.Join(dir, "results.jsonl"))
-	expect(t.Context(), t, args, exitOK, "Finished 11 URLs", " 10\n", filepath.Join(dir, "urlflow-demo-"))
+	expect(t.Context(), t, args, exitOK, "Finished 11 URLs", " 9\n", "robots_denied", filepath.Join(dir, "results.jsonl"))
+	expect(t.Context(), t, args, exitOK, "Finished 11 URLs", " 9\n", "robots_denied", filepath.Join(dir, "urlflow-demo-"))
 }

@@ -22,6 +22,49 @@ type failure struct {
 	reason  string
 	// transient is set if another attempt may fare better.
 	transient bool
+	stage     stage
+	// held is set if the answer asked for a pause.
+	held *heldError
+}
+
+// stage is how far a failed request came.
+type stage int
+
+const (
+	answered stage = iota
+	// unanswered requests were sent, or could have been.
+	unanswered
+	// handshake is that of TLS, or of a proxy's tunnel.
+	handshake
+	// refused means "no such name" or "connection refused": the network carried a reply.
+	refused
+	unreachable
+	// untried requests were ruled out before any wait.
+	untried
+)
+
+func (f *failure) at(s stage) *failure {
+	f.stage = s
+	return f
+}
+
+// mayBeHTTP2s reports whether HTTP/1.1 might have fared better.
+func (f *failure) mayBeHTTP2s() bool {
+	return f.stage == unanswered || f.outcome == core.Truncated
+}
+
+// machineError is a shortage on this machine, or its proxy's absence. It may pass.
+type machineError struct {
+	cause   error
+	ofProxy bool
+}
+
+func (e *machineError) Error() string { return e.cause.Error() }
+func (e *machineError) Unwrap() error { return e.cause }
+
+func isDeferred(err error) bool {
+	_, held := errors.AsType[*heldError](err)
+	return held
 }
 
 func permanent(outcome core.Outcome, format string, args ...any) *failure {
@@ -55,19 +98,24 @@ func statusFailure(status int) *failure {
 }
 
 // requestFailure classifies an error that came instead of an answer's head.
-func requestFailure(err error, answered bool) error {
-	if _, ok := errors.AsType[*failure](err); ok || isShortage(err) {
+func requestFailure(err error, hadBytes bool) error {
+	_, isFailure := errors.AsType[*failure](err)
+	if _, isMachines := errors.AsType[*machineError](err); isFailure || isMachines || errors.Is(err, errProxyCredentials) {
 		return err
 	}
 	netErr, isNetErr := errors.AsType[*net.OpError](err)
 	switch {
+	case isShortage(err):
+		return &machineError{cause: err}
 	case isTLSAlert(err):
 		// In TLS 1.3 a server refuses a client after the handshake.
 		return permanent(core.TLSError, "the server refused the TLS connection: %v", netErr.Err)
 	case isHangUp(err):
 		return transient(core.ConnectError, "the server closed the connection without a whole answer")
-	case answered && !isNetErr:
-		return permanent(core.BadResponse, "the answer is not valid HTTP: %v", rootCause(err))
+	case hadBytes && !isNetErr:
+		// The library's text quotes the answer, which may echo credentials.
+		cause, _, _ := strings.Cut(rootCause(err).Error(), `"`)
+		return permanent(core.BadResponse, "the answer is not valid HTTP: %s", strings.TrimRight(cause, ": "))
 	default:
 		return transient(core.ConnectError, "the connection broke before an answer: %v", rootCause(err))
 	}
@@ -75,8 +123,14 @@ func requestFailure(err error, answered bool) error {
 
 // isShortage reports whether this machine ran out of something.
 func isShortage(err error) bool {
-	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) ||
-		errors.Is(err, syscall.ENOBUFS) || errors.Is(err, syscall.ENOMEM)
+	// A look-up keeps only the text of its cause.
+	dnsErr, isDNSErr := errors.AsType[*net.DNSError](err)
+	for _, shortage := range []error{syscall.EMFILE, syscall.ENFILE, syscall.ENOBUFS, syscall.ENOMEM} {
+		if errors.Is(err, shortage) || isDNSErr && strings.HasSuffix(dnsErr.Err, shortage.Error()) {
+			return true
+		}
+	}
+	return false
 }
 
 func isHangUp(err error) bool {

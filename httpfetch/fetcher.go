@@ -3,18 +3,25 @@ package httpfetch
 import (
 	"context"
 	"errors"
-	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"github.com/urlflow/urlflow/core"
 )
 
 // Fetcher downloads over HTTP. It is safe for concurrent use.
 type Fetcher struct {
-	config    Config
-	pacer     *Pacer
-	transport *http.Transport
-	buffers   sync.Pool
+	config     Config
+	headers    headers
+	pacer      *Pacer
+	dialer     *dialer
+	transports transports
+	robots     *robotsCache
+	origins    *origins
+	network    *network
+	buffers    sync.Pool
+
+	proxyWorked atomic.Bool
 }
 
 var _ core.Fetcher = (*Fetcher)(nil)
@@ -28,17 +35,28 @@ func New(config Config, pacer *Pacer) (*Fetcher, error) {
 		return nil, err
 	}
 	config = config.withDefaults()
-	return &Fetcher{config: config, pacer: pacer, transport: newTransport(config)}, nil
+	f := &Fetcher{
+		config: config, headers: newHeaders(config), pacer: pacer,
+		dialer: newDialer(config), robots: newRobotsCache(), origins: newOrigins(),
+	}
+	f.transports = newTransports(config, f.dialer)
+	// What was learnt of hosts as an outage began is not to be trusted after it.
+	f.network = newNetwork(config, f.dialer, func() {
+		f.origins.forget()
+		f.dialer.names.forget()
+	})
+	return f, nil
 }
 
 // ProcessURL implements [core.Fetcher]. It reads the URL as [Host] does.
+//
+// When a host asks for a pause, the result has a Deferral: call again after it,
+// with the result's Attempts.
 func (f *Fetcher) ProcessURL(ctx context.Context, req core.Request, body core.Sink) (core.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return core.Result{}, err
 	}
-	d := &download{fetcher: f, sink: body, maxBody: req.MaxBody, turn: turn{pacer: f.pacer}}
-	d.result.Attempts = req.Attempts
-
+	d := f.newDownload(body, req.MaxBody, req.Attempts)
 	err := d.run(ctx, req.URL)
 	if err == nil {
 		d.result.Outcome = core.OK
@@ -47,16 +65,23 @@ func (f *Fetcher) ProcessURL(ctx context.Context, req core.Request, body core.Si
 	if ctx.Err() != nil {
 		return core.Result{}, ctx.Err()
 	}
-	failed, ok := errors.AsType[*failure](err)
-	if !ok {
+
+	held, _ := errors.AsType[*heldError](err)
+	if failed, ok := errors.AsType[*failure](err); ok {
+		if held = failed.held; held == nil || !d.mayRetry() {
+			d.result.Outcome, d.result.Error = failed.outcome, failed.Error()
+		}
+	} else if held == nil {
 		return core.Result{}, err
 	}
-	d.result.Outcome, d.result.Error = failed.outcome, failed.Error()
+	if held != nil {
+		d.result.Deferral = &core.Deferral{Host: held.host, Until: held.until}
+	}
 	return d.result, nil
 }
 
 // Close closes the idle connections. Downloads that are under way run on.
 func (f *Fetcher) Close() error {
-	f.transport.CloseIdleConnections()
+	f.transports.closeIdle()
 	return nil
 }

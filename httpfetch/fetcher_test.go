@@ -39,7 +39,7 @@ type origin struct {
 
 func newOrigin(t *testing.T, protocol string) *origin {
 	t.Helper()
-	o := &origin{config: httpfetch.Config{Retries: 1, RetryWait: time.Millisecond, AllowPrivate: true, RootCAs: x509.NewCertPool()}}
+	o := &origin{config: httpfetch.Config{IgnoreRobots: true, Retries: 1, RetryWait: time.Millisecond, AllowPrivate: true, RootCAs: x509.NewCertPool()}}
 	o.Server = httptest.NewUnstartedServer(o)
 	t.Cleanup(o.Close)
 	if o.EnableHTTP2 = protocol == "h2"; protocol == "http" {
@@ -54,7 +54,7 @@ func newOrigin(t *testing.T, protocol string) *origin {
 func (o *origin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	first := o.requests.Add(1) == 1
 	switch path := r.URL.Path; {
-	case o.EnableHTTP2 != (r.ProtoMajor == 2), path == "/missing":
+	case first && o.EnableHTTP2 != (r.ProtoMajor == 2), path == "/missing":
 		w.WriteHeader(http.StatusNotFound)
 	case path == "/busy":
 		w.WriteHeader(http.StatusServiceUnavailable)
@@ -103,7 +103,7 @@ func TestOutcomes(t *testing.T) {
 			{"/short", "", core.Truncated, 2, 2, nil},
 			{"/large", "", core.TooLarge, 1, 1, nil},
 			{"x/", "", core.InvalidURL, 0, 0, nil},
-			{"/blocked", "", core.BlockedAddress, 1, 0, func(o *origin) { o.config.AllowPrivate = false }},
+			{"/blocked", "", core.BlockedAddress, 0, 0, func(o *origin) { o.config.AllowPrivate = false }},
 			{"/closed", "", core.ConnectError, 2, 0, func(o *origin) { o.Close() }},
 			{"/silent", "", core.Timeout, 2, -1, func(o *origin) { o.config.IdleTimeout = 20 * time.Millisecond }},
 			{"/silent", "", core.Timeout, 2, -1, func(o *origin) { o.config.Timeout = 20 * time.Millisecond }},

@@ -1,9 +1,9 @@
 package httpfetch
 
 import (
+	"encoding/binary"
 	"net/netip"
 	"slices"
-	"syscall"
 
 	"github.com/urlflow/urlflow/core"
 )
@@ -14,14 +14,10 @@ type guard struct {
 	allowed  []netip.Prefix
 }
 
-// control runs just before each connect, so it judges the address really
-// dialled, whatever name or spelling led to it.
-func (g guard) control(_, address string, _ syscall.RawConn) error {
-	dialled, err := netip.ParseAddrPort(address)
-	if err != nil || !g.permits(dialled.Addr()) {
-		return permanent(core.BlockedAddress, "the address %s is not public, and was not allowed", address)
-	}
-	return nil
+func (g guard) refuses(addr netip.Addr) bool { return !g.permits(addr) }
+
+func blocked(addr netip.Addr) error {
+	return permanent(core.BlockedAddress, "the address %s is not public, and was not allowed", addr).at(untried)
 }
 
 func (g guard) permits(addr netip.Addr) bool {
@@ -32,31 +28,32 @@ func (g guard) permits(addr netip.Addr) bool {
 
 // isPublic reports whether an unmapped address is reachable across the internet.
 func isPublic(addr netip.Addr) bool {
-	in := func(networks ...string) bool {
-		return slices.ContainsFunc(networks, func(network string) bool {
-			return netip.MustParsePrefix(network).Contains(addr)
-		})
+	b := addr.As16()
+	if addr.Is4() {
+		in := func(a, b, c byte, bits int) bool {
+			return netip.PrefixFrom(netip.AddrFrom4([4]byte{a, b, c}), bits).Contains(addr)
+		}
+		return addr.IsGlobalUnicast() && !addr.IsPrivate() &&
+			!in(0, 0, 0, 8) && // this network
+			!in(100, 64, 0, 10) && // carrier-grade NAT
+			!in(192, 0, 0, 24) && // protocol assignments
+			!in(192, 88, 99, 24) && // 6to4 relays
+			!in(198, 18, 0, 15) && // benchmarking
+			!in(240, 0, 0, 4) && // reserved
+			!in(192, 0, 2, 24) && !in(198, 51, 100, 24) && !in(203, 0, 113, 24) // documentation
 	}
-	bytes := addr.As16()
+	in := func(start uint32, bits int) bool {
+		var network [16]byte
+		binary.BigEndian.PutUint32(network[:], start)
+		return netip.PrefixFrom(netip.AddrFrom16(network), bits).Contains(addr)
+	}
 	switch {
-	case addr.Is4():
-		return addr.IsGlobalUnicast() && !addr.IsPrivate() && !in(
-			"0.0.0.0/8",                                         // this network
-			"100.64.0.0/10",                                     // carrier-grade NAT
-			"192.0.0.0/24",                                      // protocol assignments
-			"192.88.99.0/24",                                    // 6to4 relays
-			"198.18.0.0/15",                                     // benchmarking
-			"240.0.0.0/4",                                       // reserved
-			"192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", // documentation
-		)
-	case in("64:ff9b::/96"): // NAT64
-		return isPublic(netip.AddrFrom4([4]byte(bytes[12:])))
-	case in("2002::/16"): // 6to4
-		return isPublic(netip.AddrFrom4([4]byte(bytes[2:6])))
-	default:
-		return in("2000::/3") && !in(
-			"2001::/23",                  // protocol assignments, Teredo among them
-			"2001:db8::/32", "3fff::/20", // documentation
-		)
+	case in(0x0064_ff9b, 96): // NAT64
+		return isPublic(netip.AddrFrom4([4]byte(b[12:])))
+	case in(0x2002_0000, 16): // 6to4
+		return isPublic(netip.AddrFrom4([4]byte(b[2:6])))
 	}
+	return in(0x2000_0000, 3) &&
+		!in(0x2001_0000, 23) && // protocol assignments, Teredo among them
+		!in(0x2001_0db8, 32) && !in(0x3fff_0000, 20) // documentation
 }

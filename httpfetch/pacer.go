@@ -2,10 +2,13 @@ package httpfetch
 
 import (
 	"context"
+	"maps"
 	"math"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/urlflow/urlflow/httpfetch/internal/lru"
 )
 
 // Limits says how hard hosts may be pressed. A field that is not positive sets
@@ -13,26 +16,41 @@ import (
 type Limits struct {
 	// Rate is the number of requests a second to one host, evenly spaced.
 	Rate float64
+	// HostRates overrides Rate for the hosts that it names, spelled as [Host] returns them.
+	HostRates map[string]float64
 	// HostConcurrency is the number of requests in flight to one host, and
 	// Concurrency the number in all.
 	HostConcurrency, Concurrency int
 }
 
+func (l Limits) rateOf(host string) float64 {
+	rate, overridden := l.HostRates[host]
+	if !overridden {
+		rate = l.Rate
+	}
+	if rate < 0 || math.IsNaN(rate) || math.IsInf(rate, 0) {
+		return 0
+	}
+	return rate
+}
+
 // Pacer makes requests wait for their turn: in order for each host, with hosts
-// taking turns when slots are short. It remembers a host only while that could
-// delay a request. It is safe for concurrent use, and needs no closing.
+// taking turns when slots are short. It also keeps what hosts have asked of the
+// fetchers that share it: pauses, and slower rates. Its memory is bounded. It is
+// safe for concurrent use, and needs no closing.
 type Pacer struct {
-	mu       sync.Mutex
-	limits   Limits
-	hosts    map[string]*hostState
-	inFlight int
+	mu        sync.Mutex
+	limits    Limits
+	hosts     map[string]*hostState
+	standings *lru.Cache[*standing]
+	inFlight  int
 	// ready holds the hosts that lack only a Concurrency slot.
 	ready hostQueue
 }
 
 // NewPacer returns a pacer that keeps to the limits.
 func NewPacer(limits Limits) *Pacer {
-	p := &Pacer{hosts: make(map[string]*hostState)}
+	p := &Pacer{hosts: make(map[string]*hostState), standings: lru.New[*standing](maxStandings, nil)}
 	p.SetLimits(limits)
 	return p
 }
@@ -40,9 +58,7 @@ func NewPacer(limits Limits) *Pacer {
 // SetLimits changes the limits, for requests that are already waiting too.
 // Requests in flight run on.
 func (p *Pacer) SetLimits(limits Limits) {
-	if limits.Rate < 0 || math.IsNaN(limits.Rate) || math.IsInf(limits.Rate, 0) {
-		limits.Rate = 0
-	}
+	limits.HostRates = maps.Clone(limits.HostRates)
 	if limits.HostConcurrency <= 0 {
 		limits.HostConcurrency = math.MaxInt
 	}
@@ -52,13 +68,10 @@ func (p *Pacer) SetLimits(limits Limits) {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if limits == p.limits {
-		return
-	}
 	p.limits = limits
 	now := time.Now()
 	for _, h := range p.hosts {
-		h.setRate(now, limits.Rate)
+		h.setRate(now, limits.rateOf(h.name))
 		p.review(h, now)
 	}
 	p.dispatch(now)
@@ -68,7 +81,7 @@ func (p *Pacer) SetLimits(limits Limits) {
 // returns it. Send the request at once, and call release when it is over;
 // further calls do nothing. The only error is that of ctx.
 func (p *Pacer) Acquire(ctx context.Context, host string) (release func(), err error) {
-	t := &turn{pacer: p}
+	t := &turn{pacer: p, patience: patience{forPauses: true, forInterval: maxDelay}}
 	if err := t.begin(ctx, host); err != nil {
 		return nil, err
 	}
@@ -86,7 +99,8 @@ func (p *Pacer) host(name string, now time.Time) *hostState {
 	if h == nil {
 		// The name may be a slice of a long URL.
 		h = &hostState{name: strings.Clone(name)}
-		h.setRate(now, p.limits.Rate)
+		h.setRate(now, p.limits.rateOf(name))
+		h.standing, _ = p.standings.Get(name)
 		p.hosts[h.name] = h
 	}
 	return h
@@ -100,6 +114,10 @@ func (p *Pacer) advance(h *hostState, now time.Time) {
 
 // review queues the host for a slot, sets its timer or forgets it.
 func (p *Pacer) review(h *hostState, now time.Time) {
+	if h.standing != nil {
+		h.begin.waiting.turnAway(h, now)
+		h.send.waiting.turnAway(h, now)
+	}
 	if h.queued {
 		return
 	}
@@ -131,7 +149,7 @@ func (p *Pacer) dispatch(now time.Time) {
 		if g, delay := h.nextGate(now, p.limits); g != nil && delay == 0 {
 			t := g.waiting.pop()
 			t.pass(g, now)
-			t.passed <- struct{}{}
+			t.verdict <- nil
 		}
 		p.review(h, now)
 	}

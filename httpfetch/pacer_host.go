@@ -13,6 +13,8 @@ type hostState struct {
 	// active counts the turns that have begun and not ended.
 	active int
 	timer  *time.Timer
+	// standing is nil for most hosts.
+	standing *standing
 
 	queued bool
 	next   *hostState
@@ -28,14 +30,27 @@ func (h *hostState) setRate(now time.Time, perSecond float64) {
 	h.send.setRate(now, perSecond)
 }
 
+// delay is how long after now a gate of the host opens.
+func (h *hostState) delay(g *gate, now time.Time) time.Duration {
+	return max(g.delay(now), h.standing.delay(now))
+}
+
+// take records that a turn has passed a gate.
+func (h *hostState) take(g *gate, now time.Time) {
+	g.take(now)
+	if h.standing != nil && g == &h.send {
+		h.standing.lastSent = now
+	}
+}
+
 // nextGate returns the gate that opens first for a waiting turn, and how soon.
 // It returns nil if time alone opens none.
 func (h *hostState) nextGate(now time.Time, limits Limits) (next *gate, delay time.Duration) {
 	if !h.send.waiting.empty() {
-		next, delay = &h.send, h.send.delay(now)
+		next, delay = &h.send, h.delay(&h.send, now)
 	}
 	if !h.begin.waiting.empty() && h.active < limits.HostConcurrency {
-		if d := h.begin.delay(now); next == nil || d < delay {
+		if d := h.delay(&h.begin, now); next == nil || d < delay {
 			return &h.begin, d
 		}
 	}

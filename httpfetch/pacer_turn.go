@@ -9,12 +9,16 @@ import (
 // turn is one request's way through a [Pacer]: begin, send, end. It can be used
 // again after its end.
 type turn struct {
-	pacer *Pacer
-	host  *hostState
+	pacer    *Pacer
+	patience patience
+	host     *hostState
 	// A turn holds a slot of its host from begin to end, and a Concurrency
 	// slot for as much of that time as it is not waiting.
 	hasHostSlot, hasSlot bool
-	passed               chan struct{}
+	// verdict ends a wait: nil if the gate opened, or a *heldError.
+	verdict chan error
+	// served is set by the owner, before end, if the host answered without refusing.
+	served bool
 }
 
 // begin waits until the request may take or dial a connection. Unless it fails,
@@ -28,9 +32,9 @@ func (t *turn) begin(ctx context.Context, host string) error {
 	defer p.mu.Unlock()
 	now := time.Now()
 	h := p.host(host, now)
-	t.host = h
+	t.host, t.served = h, false
 	hasRoom := h.active < p.limits.HostConcurrency && p.inFlight < p.limits.Concurrency
-	if hasRoom && h.begin.waiting.empty() && h.begin.delay(now) == 0 {
+	if hasRoom && h.begin.waiting.empty() && h.delay(&h.begin, now) == 0 {
 		t.pass(&h.begin, now)
 		return nil
 	}
@@ -41,13 +45,13 @@ func (t *turn) begin(ctx context.Context, host string) error {
 func (t *turn) send(ctx context.Context) error {
 	t.pacer.mu.Lock()
 	defer t.pacer.mu.Unlock()
-	now, g := time.Now(), &t.host.send
-	if t.hasSlot && g.waiting.empty() && g.delay(now) == 0 {
-		g.take(now)
+	now, h := time.Now(), t.host
+	if t.hasSlot && h.send.waiting.empty() && h.delay(&h.send, now) == 0 {
+		h.take(&h.send, now)
 		return nil
 	}
 	t.freeSlot()
-	return t.wait(ctx, g, now)
+	return t.wait(ctx, &h.send, now)
 }
 
 func (t *turn) end() {
@@ -59,6 +63,9 @@ func (t *turn) end() {
 	t.freeSlot()
 	t.hasHostSlot = false
 	t.host.active--
+	if s := t.host.standing; s != nil && t.served {
+		s.served()
+	}
 	t.pacer.advance(t.host, time.Now())
 }
 
@@ -66,8 +73,8 @@ func (t *turn) end() {
 
 // wait queues at a gate, and gives up the mutex while it sleeps.
 func (t *turn) wait(ctx context.Context, g *gate, now time.Time) error {
-	if t.passed == nil {
-		t.passed = make(chan struct{}, 1)
+	if t.verdict == nil {
+		t.verdict = make(chan error, 1)
 	}
 	p := t.pacer
 	place := g.waiting.PushBack(t)
@@ -75,16 +82,14 @@ func (t *turn) wait(ctx context.Context, g *gate, now time.Time) error {
 
 	p.mu.Unlock()
 	select {
-	case <-t.passed:
+	case err := <-t.verdict:
 		p.mu.Lock()
-		return nil
+		return err
 	case <-ctx.Done():
 		p.mu.Lock()
 	}
-	if t.hasSlot {
-		// The gate opened at the same moment.
-		<-t.passed
-		return nil
+	if len(t.verdict) > 0 {
+		return <-t.verdict // it came at the same moment
 	}
 	g.waiting.Remove(place)
 	p.advance(t.host, time.Now())
@@ -92,7 +97,7 @@ func (t *turn) wait(ctx context.Context, g *gate, now time.Time) error {
 }
 
 func (t *turn) pass(g *gate, now time.Time) {
-	g.take(now)
+	t.host.take(g, now)
 	t.hasSlot = true
 	t.pacer.inFlight++
 	if !t.hasHostSlot {
@@ -116,4 +121,16 @@ func (q *turnQueue) empty() bool { return q.Len() == 0 }
 func (q *turnQueue) pop() *turn {
 	t, _ := q.Remove(q.Front()).(*turn)
 	return t
+}
+
+// turnAway ends the wait of the turns that the host's standing holds.
+func (q *turnQueue) turnAway(h *hostState, now time.Time) {
+	for place := q.Front(); place != nil; {
+		next := place.Next()
+		if t, _ := place.Value.(*turn); h.standing.holds(now, t.patience) {
+			q.Remove(place)
+			t.verdict <- &heldError{h.name, now.Add(h.standing.delay(now))}
+		}
+		place = next
+	}
 }

@@ -1,8 +1,10 @@
 package httpfetch
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -10,18 +12,17 @@ import (
 	"time"
 )
 
-func (f *Fetcher) requestHeader() http.Header {
-	values := []string{f.config.UserAgent, "*/*", "identity"}
-	return http.Header{"User-Agent": values[0:1:1], "Accept": values[1:2:2], "Accept-Encoding": values[2:3:3]}
-}
-
 // request is one request on the wire, from dialling to the end of its body.
 type request struct {
 	watchdog
 	turn  *turn
 	trace httptrace.ClientTrace
-	// answered is set by the transport's goroutine on the first byte of an answer.
-	answered atomic.Bool
+	// withheld is why the pacer did not let the request leave.
+	withheld error
+
+	// The transport's goroutines set these.
+	answered, http2 atomic.Bool
+	handshakeErr    atomic.Pointer[error]
 }
 
 // newRequest starts the clock, of which earlier hops have used spent. The turn
@@ -30,31 +31,51 @@ func newRequest(ctx context.Context, t *turn, config *Config, spent time.Duratio
 	r := &request{turn: t}
 	r.trace.GotConn = r.awaitSend
 	r.trace.GotFirstResponseByte = func() { r.answered.Store(true) }
+	r.trace.TLSHandshakeDone = func(state tls.ConnectionState, err error) {
+		r.http2.Store(state.NegotiatedProtocol == protocolHTTP2)
+		r.handshakeErr.Store(&err)
+	}
 	r.watch(httptrace.WithClientTrace(ctx, &r.trace), config, spent)
 	return r
 }
 
 func (r *request) roundTrip(transport http.RoundTripper, u *url.URL, header http.Header) (*http.Response, error) {
-	req := http.Request{Method: http.MethodGet, URL: u, Host: u.Host, Header: header}
+	req := http.Request{Method: http.MethodGet, URL: u, Host: cmp.Or(header.Get("Host"), u.Host), Header: header}
 	resp, err := transport.RoundTrip(req.WithContext(r.ctx))
-	if err != nil {
-		return nil, r.blame(requestFailure(err, r.answered.Load()))
+	switch handshakeErr := r.handshakeErr.Load(); {
+	case err == nil:
+		return resp, nil
+	case r.withheld != nil:
+		return nil, r.withheld
+	case handshakeErr != nil && *handshakeErr != nil && errors.Is(err, *handshakeErr):
+		// Behind a proxy the transport makes the handshake, not our dialer.
+		return nil, handshakeFailure(u.Host, err, r.config.ConnectTimeout)
 	}
-	return resp, nil
+	err = r.blame(requestFailure(err, r.answered.Load()))
+	if f, ok := errors.AsType[*failure](err); ok && f.stage == answered {
+		f.stage = unanswered
+	}
+	return nil, err
 }
 
 // awaitSend holds the request between getting a connection and writing to it.
 // The transport calls it on the goroutine of roundTrip, and once more whenever
 // it replays the request on another connection.
 func (r *request) awaitSend(info httptrace.GotConnInfo) {
+	conn, isTLS := info.Conn.(*tls.Conn)
+	r.http2.Store(isTLS && conn.ConnectionState().NegotiatedProtocol == protocolHTTP2)
 	r.pause()
 	err := r.turn.send(r.ctx)
 	r.resume()
 	if err == nil {
 		return
 	}
+	if isDeferred(err) {
+		r.withheld = err
+		r.cancel()
+	}
 	// On HTTP/1.1 the transport would still write the cancelled request, out of turn.
-	if conn, ok := info.Conn.(*tls.Conn); !ok || conn.ConnectionState().NegotiatedProtocol != protocolHTTP2 {
+	if !r.http2.Load() {
 		_ = info.Conn.Close()
 	}
 }

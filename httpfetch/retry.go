@@ -47,18 +47,19 @@ func (d *download) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (d *download) checkRetry(ctx context.Context, _ *http.Response, err error) (bool, error) {
-	config := &d.fetcher.config
 	failed, ok := errors.AsType[*failure](err)
-	if !ok || !failed.transient || d.result.Attempts > config.Retries || ctx.Err() != nil {
+	if !ok || !failed.transient || failed.held != nil || !d.mayRetry() || ctx.Err() != nil {
 		return false, nil
 	}
-	config.Logger.DebugContext(ctx, "retrying", "host", d.start.host, "attempts", d.result.Attempts, "cause", failed.Error())
+	d.fetcher.config.Logger.DebugContext(ctx, "retrying", "host", d.start.host, "attempts", d.result.Attempts, "cause", failed.Error())
 	return true, nil
 }
+
+func (d *download) mayRetry() bool { return d.result.Attempts <= d.fetcher.config.Retries }
 
 // backoff ignores the client's count, which lacks the attempts before a deferral.
 func (d *download) backoff(_, _ time.Duration, _ int, _ *http.Response) time.Duration {
 	first := d.fetcher.config.RetryWait
 	wait := retryablehttp.DefaultBackoff(first, max(first, maxRetryWait), d.result.Attempts-1, nil)
-	return wait + rand.N(wait/2+1) //nolint:gosec // Jitter is no secret.
+	return wait + rand.N(wait/2+1)
 }

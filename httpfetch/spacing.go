@@ -52,6 +52,14 @@ func (s *spacing) take(now time.Time) {
 	s.limiter.ReserveN(at, 1)
 }
 
+// interval is zero if the rate is unlimited.
+func (s *spacing) interval() time.Duration {
+	if s.limiter == nil {
+		return 0
+	}
+	return s.timeFor(1)
+}
+
 func (s *spacing) timeFor(tokens float64) time.Duration {
 	return time.Duration(min(tokens/float64(s.limiter.Limit())*float64(time.Second), float64(maxDelay)))
 }

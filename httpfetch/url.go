@@ -2,8 +2,10 @@ package httpfetch
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
 )
@@ -42,15 +44,38 @@ type target struct {
 	resource  string // path and query, as on the wire
 }
 
-func parseTarget(rawURL string) (target, error) {
+// parseTarget also returns the Authorization header for the URL's credentials, if any.
+func parseTarget(rawURL string) (t target, authorization string, err error) {
 	absolute, err := withScheme(rawURL)
 	if err != nil {
-		return target{}, err
+		return target{}, "", err
 	}
 	if t, ok := plainTarget(absolute); ok {
-		return t, nil
+		return t, "", nil
 	}
-	return fromWHATWG(whatwg.Parse(absolute))
+	u, err := whatwg.Parse(escapeBrokenText(absolute))
+	if t, err = fromWHATWG(u, err); err != nil {
+		return target{}, "", err
+	}
+	return t, basicAuthorization(u.Username(), u.Password()), nil
+}
+
+// escapeBrokenText keeps bytes that are not UTF-8, as browsers do in a Location.
+func escapeBrokenText(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	var escaped []byte
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if r == utf8.RuneError && size == 1 {
+			escaped = fmt.Appendf(escaped, "%%%02X", text[0])
+		} else {
+			escaped = append(escaped, text[:size]...)
+		}
+		text = text[size:]
+	}
+	return string(escaped)
 }
 
 // resolve returns where a Location header leads from t.
@@ -58,11 +83,40 @@ func (t target) resolve(location string) (target, error) {
 	if next, ok := plainTarget(location); ok {
 		return next, nil
 	}
-	return fromWHATWG(whatwg.ParseRef(t.String(), location))
+	return fromWHATWG(whatwg.ParseRef(t.String(), escapeBrokenText(location)))
 }
 
 func (t target) String() string {
 	return t.scheme + "://" + t.authority + t.resource
+}
+
+func (t target) origin() string { return t.scheme + "://" + t.authority }
+
+func (t target) sameOrigin(other target) bool {
+	return t.scheme == other.scheme && t.authority == other.authority
+}
+
+func (t target) port() string {
+	if port := (&url.URL{Host: t.authority}).Port(); port != "" {
+		return port
+	}
+	if t.scheme == "https" {
+		return "443"
+	}
+	return "80"
+}
+
+func trimDot(host string) string { return strings.TrimSuffix(host, ".") }
+
+// wireURL is u, the URL of t, for a request that may go to a proxy. That needs
+// the origin, which net/http does not put before an opaque path.
+func (t target) wireURL(u *url.URL, proxied bool) *url.URL {
+	if !proxied || t.scheme != "http" || u.Opaque == "" || strings.HasPrefix(u.Opaque, "//") {
+		return u
+	}
+	absolute := *u
+	absolute.Opaque = "//" + t.authority + u.Opaque
+	return &absolute
 }
 
 // url returns a URL that net/http puts on the wire exactly as t is.
@@ -74,7 +128,7 @@ func (t target) url() *url.URL {
 		return u
 	}
 	// net/url would escape again what browsers leave alone, such as a stray %.
-	u.Opaque = path
+	u.Path, u.Opaque = path, path
 	if strings.HasPrefix(path, "//") {
 		u.Opaque = "//" + t.authority + path
 	}
@@ -118,7 +172,7 @@ func fromWHATWG(u *whatwg.Url, err error) (target, error) {
 	if t.scheme != "http" && t.scheme != "https" {
 		return target{}, errScheme
 	}
-	t.host = strings.TrimSuffix(strings.Trim(u.Hostname(), "[]"), ".")
+	t.host = trimDot(strings.Trim(u.Hostname(), "[]"))
 	if t.host == "" || t.host[0] == '.' || len(t.host) > maxHostBytes {
 		return target{}, errMalformed
 	}

@@ -10,7 +10,7 @@ import (
 // watchdog cancels a request when its attempt is out of time or its server is
 // silent, with one timer for both. It belongs to one goroutine.
 type watchdog struct {
-	ctx    context.Context //nolint:containedctx // It lives as long as one request.
+	ctx    context.Context
 	cancel context.CancelFunc
 	config *Config
 	timer  *time.Timer
@@ -38,7 +38,7 @@ func (w *watchdog) allow(d time.Duration) {
 func (w *watchdog) expectData() { w.allow(w.config.IdleTimeout) }
 
 // gotData ends it, so that a slow sink is not taken for a silent server.
-func (w *watchdog) gotData() { w.timer.Stop() }
+func (w *watchdog) gotData() { w.allow(w.config.Timeout) }
 
 // pause stops the attempt's clock until resume.
 func (w *watchdog) pause() {

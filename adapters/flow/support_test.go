@@ -40,7 +40,7 @@ func newPartition(t *testing.T, fetcher fake.Fetcher) *partition {
 	computation := New(func(any, any) (Settings, error) {
 		return Settings{
 			Policy:     core.Policy{FlushDelay: 5 * time.Second, FlushMaxWait: 15 * time.Second, MaxPause: time.Hour},
-			Lanes:      lanes.Config{Fetcher: fetcher, HostConcurrency: 2, Concurrency: 8},
+			Lanes:      lanes.Config{Fetcher: fetcher, HostConcurrency: 2, MaxActive: 64},
 			MaxBacklog: 4 << 20, CallWait: 500 * time.Millisecond,
 		}, nil
 	}, slog.New(slog.DiscardHandler))

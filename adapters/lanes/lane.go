@@ -56,7 +56,7 @@ func (p *Pool) Open(host string, notify func(hungry bool)) *Lane {
 }
 
 // Window implements [core.Downloads].
-func (l *Lane) Window() int { return l.pool.config.Load().window() }
+func (l *Lane) Window() int { return l.pool.config.Load().window(l.host) }
 
 // Start implements [core.Downloads].
 func (l *Lane) Start(entries []core.Entry) {
@@ -74,7 +74,7 @@ func (l *Lane) Start(entries []core.Entry) {
 		return
 	}
 
-	window := config.window()
+	window := config.window(l.host)
 	for _, entry := range entries {
 		if len(l.queue) >= window {
 			break

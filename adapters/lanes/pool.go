@@ -22,39 +22,43 @@ const (
 	// body and resultBytes.
 	resultBytes  = 1 << 10
 	maxHeldBytes = 256 << 20
-	// A lane spends most of its time waiting for its host's next turn, so it
-	// takes several lanes to keep one request in flight.
-	lanesPerRequest = 4
-	minActiveLanes  = 64
 )
 
-// Config says how downloads are run. The fetcher does the pacing; Rate and
-// Concurrency only size the lanes so that it always has work.
+// Config says how downloads are run. The fetcher does the pacing; the rates only
+// size the lanes so that it always has work.
 type Config struct {
 	Fetcher core.Fetcher
 	// Rate is a host's requests a second, or zero for unlimited.
 	Rate float64
+	// HostRates overrides it for some hosts.
+	HostRates map[string]float64
 	// HostConcurrency is how many downloads one lane runs at a time.
 	HostConcurrency int
-	// Concurrency is the limit of requests in flight to all hosts.
-	Concurrency int
+	// MaxActive is how many lanes download at a time.
+	MaxActive int
 	// MaxBody is the size cap in bytes, or zero for none.
 	MaxBody int64
 }
 
 func (c *Config) workers() int { return max(c.HostConcurrency, 1) }
 
-func (c *Config) window() int {
+// RateOf is a host's requests a second, or zero for unlimited.
+func (c *Config) RateOf(host string) float64 {
+	if rate, overridden := c.HostRates[host]; overridden {
+		return rate
+	}
+	return c.Rate
+}
+
+func (c *Config) window(host string) int {
 	window := float64(maxWindow)
-	if c.Rate > 0 {
-		window = min(window, math.Ceil(c.Rate*lookahead.Seconds()))
+	if rate := c.RateOf(host); rate > 0 {
+		window = min(window, math.Ceil(rate*lookahead.Seconds()))
 	}
 	return max(int(window), 2*c.workers())
 }
 
-func (c *Config) maxActive() int64 {
-	return int64(max(c.Concurrency*lanesPerRequest, minActiveLanes))
-}
+func (c *Config) maxActive() int64 { return int64(max(c.MaxActive, 1)) }
 
 // Pool holds the limits that the lanes of a process share. It is safe for
 // concurrent use.

@@ -55,7 +55,7 @@ func (l *Lane) fetch(request core.Request) (core.Result, *spool.Body, error) {
 	case sinkErr != nil:
 		err = sinkErr
 	}
-	if err == nil && result.Outcome == core.OK && result.Deferral == nil {
+	if err == nil && result.Outcome == core.OK {
 		result.Size, result.SHA256 = body.Size(), body.SHA256()
 		return result, body, nil
 	}

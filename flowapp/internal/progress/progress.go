@@ -22,7 +22,7 @@ const (
 // Show reports progress until stop is called: on the status line of a terminal,
 // and otherwise in periodic lines. hostRate is the requests a second that one
 // host is allowed, or 0 for any number.
-func Show(out *console.Console, read func() local.Progress, hostRate float64) (stop func()) {
+func Show(out *console.Console, read func() local.Progress, hostRate func(host string) float64) (stop func()) {
 	interval, show := plainInterval, func(line string) { out.Printf("%s", line) }
 	if out.Live() {
 		interval, show = liveInterval, out.SetStatus
@@ -51,7 +51,7 @@ func Show(out *console.Console, read func() local.Progress, hostRate float64) (s
 
 // meter turns successive readings into speeds and a time left.
 type meter struct {
-	hostRate float64
+	hostRate func(host string) float64
 	samples  []sample
 }
 
@@ -60,7 +60,7 @@ type sample struct {
 	totals local.RunTotals
 }
 
-func newMeter(start time.Time, hostRate float64) *meter {
+func newMeter(start time.Time, hostRate func(host string) float64) *meter {
 	return &meter{hostRate: hostRate, samples: []sample{{at: start}}}
 }
 
@@ -102,8 +102,8 @@ func (m *meter) secondsLeft(now time.Time, p local.Progress, speed float64) floa
 	}
 	for _, host := range p.Busiest {
 		needs := max(host.PausedUntil.Sub(now), 0).Seconds()
-		if m.hostRate > 0 {
-			needs += float64(host.Pending) / m.hostRate
+		if rate := m.hostRate(host.Host); rate > 0 {
+			needs += float64(host.Pending) / rate
 		}
 		left = max(left, needs)
 	}

@@ -20,7 +20,7 @@ func TestTimeLeft(t *testing.T) {
 		", 1h5m left": {Pending: 600, PausedUntil: now.Add(time.Hour)},
 	} {
 		p := local.Progress{Pending: 1000, Run: local.RunTotals{Done: 1000}, Busiest: []local.HostLoad{busiest}}
-		if got := newMeter(start, 2).line(now, p); !strings.HasSuffix(got, want) {
+		if got := newMeter(start, func(string) float64 { return 2 }).line(now, p); !strings.HasSuffix(got, want) {
 			t.Errorf("got %q, want it to end in %q", got, want)
 		}
 	}
@@ -31,7 +31,7 @@ func TestPlainLinesArePeriodic(t *testing.T) {
 		var out strings.Builder
 		stop := Show(console.New(&out), func() local.Progress {
 			return local.Progress{Pending: 5, Outcomes: map[core.Outcome]int64{core.OK: 4, core.Timeout: 1}, Run: local.RunTotals{Done: 5}}
-		}, 0)
+		}, func(string) float64 { return 0 })
 		time.Sleep(2*plainInterval + time.Second)
 		stop()
 		want := "5/10 done, 1 failed, 1.0 URLs/s, 0B/s, 5s left\n5/10 done, 1 failed, 0.5 URLs/s, 0B/s, 10s left\n"

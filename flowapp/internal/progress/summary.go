@@ -97,7 +97,7 @@ func advice(outcome core.Outcome) string {
 		core.Timeout:           "the server was too slow. Try a longer --timeout or a lower --concurrency" + afresh,
 		core.DNSError:          "the host's name did not resolve. Check its spelling and your network, then try again" + afresh,
 		core.ConnectError:      "the connection was refused or broke. Check the port and your network, then try again" + afresh,
-		core.TLSError:          "no trusted TLS connection could be made. A site without TLS needs http:// in its URLs; a private authority must be in the system's trust store.",
+		core.TLSError:          "no trusted TLS connection could be made. A site without TLS needs http:// in its URLs; a private authority needs --ca-file.",
 		core.TooManyRedirects:  "the redirects did not end; the site may want cookies or a login.",
 		core.BadResponse:       `the answer could not be understood; see "error" in the results.`,
 		core.Throttled:         "the host asked for a longer pause than is waited out. Lower --rate or raise --max-pause" + afresh,

@@ -2,7 +2,6 @@ package settings
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -19,7 +18,6 @@ func (s Settings) Check(place Place) error {
 		maxCount   = 1_000_000
 		maxRetries = 100
 		maxWait    = 5 * time.Second // half of the worker's deadline
-		minRate    = 1e-6            // any slower, and a host's queue outlasts a time.Duration
 	)
 	between := func(low, high int) string { return fmt.Sprintf("be from %d to %d", low, high) }
 	rules := []struct {
@@ -30,7 +28,7 @@ func (s Settings) Check(place Place) error {
 		{"out", s.Out, s.Out != "", "name a folder"},
 		{"store", s.Store, slices.Contains(store.Names(), s.Store), "be one of " + strings.Join(store.Names(), ", ")},
 		{"max-body", s.MaxBody.String(), s.MaxBody > 0, "be at least one byte"},
-		{"rate", fmt.Sprint(s.Rate), s.Rate == 0 || s.Rate >= minRate && !math.IsInf(s.Rate, 1), "be a number from 0.000001 up, or 0 for no limit"},
+		{"rate", fmt.Sprint(s.Rate), isRate(s.Rate), "be a number from 0.000001 up, or 0 for no limit"},
 		{"host-concurrency", fmt.Sprint(s.HostConcurrency), s.HostConcurrency >= 1 && s.HostConcurrency <= maxCount, between(1, maxCount)},
 		{"concurrency", fmt.Sprint(s.Concurrency), s.Concurrency >= 1 && s.Concurrency <= maxCount, between(1, maxCount)},
 		{"max-pause", s.MaxPause.String(), s.MaxPause >= 0, "not be negative"},

@@ -4,6 +4,7 @@ package settings
 
 import (
 	"errors"
+	"net/http"
 	"net/netip"
 	"runtime/debug"
 	"strings"
@@ -23,16 +24,23 @@ type Settings struct {
 	MaxBody Size   `group:"Output" default:"1GiB" flow:"8MiB" placeholder:"SIZE" help:"Largest body; a longer one ends as too_large (default ${default})."`
 
 	Rate            float64       `group:"Politeness" default:"2" placeholder:"N" help:"Requests a second to one host; 0 is unlimited (default ${default})."`
+	HostRate        []HostRate    `group:"Politeness" placeholder:"HOST=N" help:"Another rate for one host. Repeatable."`
 	HostConcurrency int           `group:"Politeness" default:"2" placeholder:"N" help:"Requests in flight to one host (default ${default})."`
 	Concurrency     int           `group:"Politeness" default:"512" placeholder:"N" help:"Requests in flight in all (default ${default})."`
 	MaxPause        time.Duration `group:"Politeness" default:"1h" placeholder:"TIME" help:"Longest pause that a host may ask for (default ${default})."`
-	UserAgent       string        `group:"Politeness" default:"${agent}" placeholder:"TEXT" help:"User-Agent header (default ${agent})."`
+	UserAgent       string        `group:"Politeness" default:"${agent}" placeholder:"TEXT" help:"User-Agent header; its first word picks the robots.txt group (default ${agent})."`
+	IgnoreRobots    bool          `group:"Politeness" help:"Do not read robots.txt."`
 
 	Fetcher      string        `group:"Requests" default:"http" placeholder:"NAME" help:"What downloads: http, or describe, which makes no request (default ${default})."`
 	Retries      int           `group:"Requests" default:"3" placeholder:"N" help:"Further attempts after a transient failure (default ${default})."`
 	Timeout      time.Duration `group:"Requests" default:"5m" placeholder:"TIME" help:"Limit of one attempt, from dialling to the last byte (default ${default})."`
 	AllowNet     []Network     `group:"Requests" placeholder:"CIDR" help:"Allow a non-public network or address. Repeatable."`
 	AllowPrivate bool          `group:"Requests" help:"Allow loopback, private and other non-public addresses."`
+	Header       []Header      `group:"Requests" short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"Add a header. It does not follow a redirect to another origin. Repeatable."`
+	Proxy        Proxy         `group:"Requests" placeholder:"URL" help:"An http, https or socks5 proxy (default: HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY)."`
+	CAFile       string        `name:"ca-file" group:"Requests" placeholder:"FILE" help:"Trust these PEM certificates too."`
+	Insecure     bool          `group:"Requests" help:"Accept any TLS certificate."`
+	DNS          Server        `name:"dns" group:"Requests" placeholder:"IP[:PORT]" help:"The DNS server to ask (default: the system's)."`
 
 	FlushDelay   time.Duration `group:"Batching" default:"0s" flow:"5s" placeholder:"TIME" help:"A host's batch starts this long after its last URL (default ${default})."`
 	FlushMaxWait time.Duration `group:"Batching" default:"15s" placeholder:"TIME" help:"It starts no later than this after its first URL (default ${default})."`
@@ -75,4 +83,22 @@ func (s Settings) AllowedPrefixes() []netip.Prefix {
 		prefixes[i] = netip.Prefix(network)
 	}
 	return prefixes
+}
+
+// HostRates is HostRate by host. Of two for one host, the later holds.
+func (s Settings) HostRates() map[string]float64 {
+	rates := map[string]float64{}
+	for _, r := range s.HostRate {
+		rates[r.host] = r.rate
+	}
+	return rates
+}
+
+// Headers is Header in the standard library's type.
+func (s Settings) Headers() http.Header {
+	header := http.Header{}
+	for _, h := range s.Header {
+		header.Add(h.name, h.value)
+	}
+	return header
 }

@@ -71,7 +71,9 @@ func TestAMistakeInTheStaticSpecIsNamed(t *testing.T) {
 
 func TestChangedSettingsSurviveASpec(t *testing.T) {
 	f, s, _ := fromSpec(t)
-	chosen := values{"max_body": "1025B", "timeout": "1m30s", "allow_net": []any{"10.0.0.0/8"}, "allow_private": true, "retries": int64(0), "rate": 0.5}
+	chosen := values{"max_body": "1025B", "timeout": "1m30s", "allow_net": []any{"10.0.0.0/8"}, "allow_private": true, "retries": int64(0), "rate": 0.5,
+		"host_rate": []any{"::1=0.5", "a.test=0"}, "header": []any{"Accept: a, b"}, "proxy": "socks5://u:p@a.test:1", "dns": "[::1]:53", "ca_file": "ca.pem",
+	}
 	if err := f.Apply(chosen, nil); err != nil || !reflect.DeepEqual(s.Changed(f.Base), chosen) {
 		t.Errorf("changed = %v, %v", s.Changed(f.Base), err)
 	}

@@ -1,60 +1,19 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"net/netip"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/urlflow/urlflow/httpfetch"
 )
-
-// Size is a number of bytes. KiB, MiB, GiB and TiB, or their first letters, are
-// powers of 1024; kB, MB, GB and TB are powers of 1000. Case does not matter.
-type Size int64
-
-// UnmarshalText reads a size such as 8MiB, 1.5GB or 4096.
-func (s *Size) UnmarshalText(text []byte) error {
-	units := map[string]float64{
-		"": 1, "b": 1,
-		"k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40,
-		"kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
-		"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
-	}
-	whole := strings.TrimSpace(string(text))
-	digits := strings.TrimRightFunc(whole, unicode.IsLetter)
-	unit, known := units[strings.ToLower(whole[len(digits):])]
-	number, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	if err != nil || !known || number < 0 {
-		return fmt.Errorf("%q is not a size such as 500kB, 8MiB or 1GiB", text)
-	}
-	if number*unit >= math.MaxInt64 {
-		return fmt.Errorf("%q is too large a size", text)
-	}
-	*s = Size(math.Round(number * unit))
-	return nil
-}
-
-// String rounds to a tenth of the largest binary unit that fits.
-func (s Size) String() string {
-	amount, unit := float64(s), "B"
-	for _, larger := range []string{"KiB", "MiB", "GiB", "TiB"} {
-		if amount < 1024 {
-			break
-		}
-		amount, unit = amount/1024, larger
-	}
-	return strings.TrimSuffix(fmt.Sprintf("%.1f", amount), ".0") + unit
-}
-
-// exact is like String, but does not round.
-func (s Size) exact() string {
-	var read Size
-	if text := s.String(); read.UnmarshalText([]byte(text)) == nil && read == s {
-		return text
-	}
-	return fmt.Sprintf("%dB", int64(s))
-}
 
 // Network is a range of IP addresses.
 type Network netip.Prefix
@@ -75,3 +34,81 @@ func (n *Network) UnmarshalText(text []byte) error {
 }
 
 func (n Network) exact() string { return netip.Prefix(n).String() }
+
+// Server is the address of a DNS server, if it is valid.
+type Server struct{ netip.AddrPort }
+
+// UnmarshalText reads an IP address, with a port or without.
+func (s *Server) UnmarshalText(text []byte) (err error) {
+	if addr, err := netip.ParseAddr(string(text)); err == nil {
+		s.AddrPort = netip.AddrPortFrom(addr, 53)
+		return nil
+	}
+	if s.AddrPort, err = netip.ParseAddrPort(string(text)); err != nil {
+		return fmt.Errorf("%q is not an IP address, with or without a port", text)
+	}
+	return nil
+}
+
+func (s Server) exact() string { return s.String() }
+
+// HostRate is the requests a second to one host.
+type HostRate struct {
+	host string
+	rate float64
+}
+
+// UnmarshalText reads HOST=N. The host is spelled as in any URL.
+func (r *HostRate) UnmarshalText(text []byte) error {
+	host, number, _ := strings.Cut(string(text), "=")
+	if addr, err := netip.ParseAddr(host); err == nil && addr.Is6() {
+		host = "[" + host + "]"
+	}
+	var hostErr, rateErr error
+	r.host, hostErr = httpfetch.Host("//" + host)
+	r.rate, rateErr = strconv.ParseFloat(number, 64)
+	if hostErr != nil || rateErr != nil || strings.ContainsAny(host, "/*") || !isRate(r.rate) {
+		return fmt.Errorf("%q is not a host and a rate, such as example.com=0.5", text)
+	}
+	return nil
+}
+
+func (r HostRate) exact() string { return fmt.Sprint(r.host, "=", r.rate) }
+
+func isRate(rate float64) bool {
+	const least = 1e-6 // any slower, and a host's queue outlasts a time.Duration
+	return rate == 0 || rate >= least && !math.IsInf(rate, 1)
+}
+
+// Header is a request header. It may be a secret, so no error quotes it.
+type Header struct{ name, value string }
+
+// UnmarshalText reads "Name: value".
+func (h *Header) UnmarshalText(text []byte) error {
+	name, value, found := strings.Cut(string(text), ":")
+	h.name, h.value = name, strings.TrimSpace(value)
+	if !found || !httpguts.ValidHeaderFieldName(h.name) || !httpguts.ValidHeaderFieldValue(h.value) {
+		return errors.New(`must be one line of the form "Name: value"`)
+	}
+	return nil
+}
+
+func (h Header) exact() string { return h.name + ": " + h.value }
+
+// Proxy is a proxy's URL, or nil. It may hold a password, so no error quotes it.
+type Proxy struct{ URL *url.URL }
+
+// UnmarshalText takes a proxy without a scheme as http.
+func (p *Proxy) UnmarshalText(text []byte) (err error) {
+	address := string(text)
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	p.URL, err = url.Parse(address)
+	if err != nil || p.URL.Hostname() == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, p.URL.Scheme) {
+		return errors.New("must be an http, https or socks5 URL, such as http://proxy:3128")
+	}
+	return nil
+}
+
+func (p Proxy) exact() string { return p.URL.String() }

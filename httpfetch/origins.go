@@ -1,0 +1,93 @@
+package httpfetch
+
+import (
+	"sync"
+	"time"
+
+	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/lru"
+)
+
+const (
+	maxTroubledOrigins = 1 << 15
+	// An origin is down after this many failures with no answer between them.
+	downAfter = 8
+	// downFor is how long it is then left untried.
+	downFor = time.Minute
+)
+
+// origins remembers the origins that have given trouble.
+type origins struct {
+	mu       sync.Mutex
+	troubled *lru.Cache[*trouble]
+}
+
+type trouble struct {
+	failures  int
+	last      *failure
+	downUntil time.Time
+	http1     bool
+}
+
+func newOrigins() *origins { return &origins{troubled: lru.New[*trouble](maxTroubledOrigins, nil)} }
+
+// admit fails if the origin is down, and reports whether its HTTP/2 is broken.
+func (o *origins) admit(to target) (http1 bool, err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	t := o.find(to)
+	switch {
+	case t == nil:
+		return false, nil
+	case time.Now().After(t.downUntil):
+		return t.http1, nil
+	case t.last.transient:
+		return false, permanent(core.HostDown, "not tried, as the host keeps failing: %s", t.last.reason).at(untried)
+	default:
+		// A bad certificate, say, tells the user more than "down" would.
+		return false, permanent(t.last.outcome, "%s", t.last.reason).at(untried)
+	}
+}
+
+func (o *origins) answered(to target) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if t := o.find(to); t != nil {
+		*t = trouble{http1: t.http1}
+	}
+}
+
+func (o *origins) failed(to target, f *failure) {
+	o.amend(to, func(t *trouble) {
+		if t.failures, t.last = t.failures+1, f; t.failures >= downAfter {
+			t.downUntil = time.Now().Add(downFor)
+		}
+	})
+}
+
+func (o *origins) avoidHTTP2(to target) { o.amend(to, func(t *trouble) { t.http1 = true }) }
+
+func (o *origins) amend(to target, change func(*trouble)) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	t := o.find(to)
+	if t == nil {
+		t = &trouble{}
+		o.troubled.Add(to.origin(), t)
+	}
+	change(t)
+}
+
+func (o *origins) find(to target) *trouble {
+	if o.troubled.Len() == 0 {
+		return nil
+	}
+	t, _ := o.troubled.Get(to.origin())
+	return t
+}
+
+func (o *origins) forget() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.troubled.Purge()
+}

@@ -1,0 +1,33 @@
+package httpfetch
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// isRefusal reports whether a status asks us to come less often.
+func isRefusal(status int) bool {
+	return status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
+}
+
+// retryAfter is the pause that an answer asks for (RFC 9110, section 10.2.3), or
+// zero. A date is measured from the answer's own, since the two clocks may differ.
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	value := strings.TrimSpace(header.Get("Retry-After"))
+	if whole, fraction, _ := strings.Cut(value, "."); isNumber(whole + fraction) {
+		seconds, _ := strconv.ParseFloat(value, 64) // too many digits give infinity
+		return time.Duration(min(seconds, maxDelay.Seconds()) * float64(time.Second))
+	}
+	until, err := http.ParseTime(value)
+	if err != nil {
+		if until, err = time.Parse(time.RFC1123Z, value); err != nil {
+			return 0
+		}
+	}
+	if sent, err := http.ParseTime(header.Get("Date")); err == nil {
+		now = sent
+	}
+	return min(max(until.Sub(now), 0), maxDelay)
+}
