@@ -1,0 +1,33 @@
+package results
+
+import "time"
+
+// StatusFile is the name of the status in an output folder. It is replaced whole,
+// about every [StatusInterval] during a run and once more at its end.
+const StatusFile = "status.json"
+
+// StatusInterval is how often a run that is alive replaces the status.
+const StatusInterval = time.Second
+
+// Status is what the results cannot tell: the work that is left.
+type Status struct {
+	UpdatedAt time.Time `json:"updated_at"`
+	// Running stays set if the run is killed; UpdatedAt then grows old.
+	Running bool `json:"running"`
+	// Done is the number of results when the status was written, and Pending that
+	// of the queued rows without one. Lines may have been added since.
+	Done    int64 `json:"done"`
+	Pending int64 `json:"pending"`
+	// UnreadInputs have not been read to their end, so more rows may come.
+	UnreadInputs []string `json:"unread_inputs,omitempty"`
+	// Hosts lists a few of those with pending rows, the one that needs longest first.
+	Hosts []HostLoad `json:"hosts,omitempty"`
+}
+
+// HostLoad is what is left to do for a host.
+type HostLoad struct {
+	Host    string `json:"host"`
+	Pending int    `json:"pending"`
+	// PausedUntil is in the future if the host is being left alone.
+	PausedUntil time.Time `json:"paused_until,omitzero"`
+}
