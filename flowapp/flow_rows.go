@@ -37,7 +37,7 @@ type queueRow struct {
 
 // Run writes JSON Lines to standard output.
 func (c *flowRowsCommand) Run(ctx context.Context, p *program) error {
-	inputs, err := arguments.Inputs(c.Inputs, p.stdin)
+	inputs, err := arguments.Inputs(c.Inputs, p.stdin, lists.Options{})
 	if err != nil {
 		return usageError{err}
 	}

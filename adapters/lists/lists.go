@@ -83,7 +83,7 @@ func (in Input) Each(yield func(Row) bool) error {
 }
 
 // File is the list in the file at path.
-func File(path string) Input {
+func File(path string, _ Options) Input {
 	key, err := filepath.Abs(path)
 	if err != nil {
 		key = path
@@ -98,7 +98,7 @@ func File(path string) Input {
 }
 
 // Stream is the list that r gives. It leaves r open.
-func Stream(name string, r io.Reader) Input {
+func Stream(name string, r io.Reader, _ Options) Input {
 	return Input{Name: name, Key: name, Open: func() (Reader, io.Closer, error) {
 		return newTextReader(patient(r)), io.NopCloser(r), nil
 	}}

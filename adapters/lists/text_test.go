@@ -8,7 +8,7 @@ import (
 
 func readAll(t *testing.T, text string) (rows []Row) {
 	t.Helper()
-	if err := Stream("list", strings.NewReader(text)).Each(func(r Row) bool { rows = append(rows, r); return true }); err != nil {
+	if err := Stream("list", strings.NewReader(text), Options{}).Each(func(r Row) bool { rows = append(rows, r); return true }); err != nil {
 		t.Fatal(err)
 	}
 	return rows

@@ -85,7 +85,7 @@ func TestABadLineNamesItsPlace(t *testing.T) {
 func TestAnInputThatBrokeIsRemembered(t *testing.T) {
 	config := testConfig(t.TempDir(), fake.Echo)
 	broken := io.MultiReader(strings.NewReader("http://a.test/1\n"), iotest.ErrReader(syscall.EIO))
-	_, err := runOnce(t.Context(), t, config, []lists.Input{lists.Stream("the list", broken)})
+	_, err := runOnce(t.Context(), t, config, []lists.Input{lists.Stream("the list", broken, lists.Options{})})
 	if _, ok := errors.AsType[*lists.Error](err); !ok {
 		t.Fatalf("error = %v, want a list error", err)
 	}

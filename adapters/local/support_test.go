@@ -44,7 +44,7 @@ func someURLs(hosts, each int) (urls []string) {
 }
 
 func listOf(urls ...string) []lists.Input {
-	return []lists.Input{lists.Stream("the list", strings.NewReader(strings.Join(urls, "\n")))}
+	return []lists.Input{lists.Stream("the list", strings.NewReader(strings.Join(urls, "\n")), lists.Options{})}
 }
 
 func runOnce(ctx context.Context, t *testing.T, config Config, inputs []lists.Input) (Progress, error) {

@@ -23,7 +23,7 @@ import (
 // Inputs returns the arguments' URLs as one input, then their lists in order.
 // An argument that is neither a readable file nor plainly a URL is an error, so
 // that a mistyped file name is not sent to a resolver.
-func Inputs(args []string, stdin io.Reader) ([]lists.Input, error) {
+func Inputs(args []string, stdin io.Reader, options lists.Options) ([]lists.Input, error) {
 	var (
 		inputs []lists.Input
 		urls   []string
@@ -34,7 +34,7 @@ func Inputs(args []string, stdin io.Reader) ([]lists.Input, error) {
 			return nil, errors.New("an argument is empty: give a URL, a list, or - for standard input")
 		case arg == "-":
 			if !slices.Contains(args[:i], "-") {
-				inputs = append(inputs, lists.Stream("standard input", stdin))
+				inputs = append(inputs, lists.Stream("standard input", stdin, options))
 			}
 			continue
 		case strings.Contains(arg, "://"):
@@ -46,7 +46,7 @@ func Inputs(args []string, stdin io.Reader) ([]lists.Input, error) {
 			if err := checkReadable(arg, info); err != nil {
 				return nil, &lists.Error{Name: arg, Err: err}
 			}
-			inputs = append(inputs, lists.File(arg))
+			inputs = append(inputs, lists.File(arg, options))
 		case startsWithHost(arg) && !looksLikeFile(arg):
 			urls = append(urls, arg)
 		case errors.Is(err, fs.ErrNotExist):

@@ -4,6 +4,8 @@ import (
 	"os"
 	"slices"
 	"testing"
+
+	"github.com/urlflow/urlflow/adapters/lists"
 )
 
 func TestWhatIsPlainlyAHost(t *testing.T) {
@@ -27,7 +29,7 @@ func TestAFileWinsOverAHost(t *testing.T) {
 	if err := os.WriteFile("example.com", nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	inputs, err := Inputs([]string{"example.com", "-", "example.org", "-", "http://a"}, nil)
+	inputs, err := Inputs([]string{"example.com", "-", "example.org", "-", "http://a"}, nil, lists.Options{})
 	var names []string
 	for _, input := range inputs {
 		names = append(names, input.Name)
