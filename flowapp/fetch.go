@@ -9,8 +9,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/urlflow/urlflow/adapters/local"
 	"github.com/urlflow/urlflow/adapters/lists"
+	"github.com/urlflow/urlflow/adapters/local"
 	"github.com/urlflow/urlflow/flowapp/internal/arguments"
 	"github.com/urlflow/urlflow/flowapp/internal/console"
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
@@ -44,7 +44,7 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 	if info, err := os.Stat(s.Out); err == nil && !info.IsDir() {
 		return usageError{fmt.Errorf("--out %q: must name a folder, and this is a file", s.Out)}
 	}
-	if slices.Contains(c.Inputs, "-") && console.IsTerminal(p.stdin, lists.Options{}) {
+	if slices.Contains(c.Inputs, "-") && console.IsTerminal(p.stdin) {
 		p.console.Printf("Type or paste URLs, one a line, and end with Ctrl-D.")
 		p.console.DropStatus() // it would erase what is being typed
 	}
