@@ -1,0 +1,90 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"time"
+
+	"github.com/urlflow/urlflow/adapters/results"
+)
+
+const (
+	// staleAfter leaves a live run time for a slow commit.
+	staleAfter = 10 * results.StatusInterval
+	maxStatus  = 16 << 20
+)
+
+// State is how the folder's last run stands.
+type State string
+
+// The states of a run. One that has Stopped ended in good order, with work left.
+const (
+	Running  State = "running"
+	Killed   State = "killed"
+	Stopped  State = "stopped"
+	Finished State = "finished"
+	Unknown  State = "unknown"
+)
+
+// Pending is the work that is left.
+type Pending struct {
+	UpdatedAt    time.Time     `json:"updated_at"`
+	Rows         int64         `json:"rows"`
+	UnreadInputs []string      `json:"unread_inputs"`
+	Hosts        []PendingHost `json:"hosts"`
+}
+
+// PendingHost is the work that is left for one host.
+type PendingHost struct {
+	Host        string    `json:"host"`
+	Rows        int64     `json:"rows"`
+	PausedUntil time.Time `json:"paused_until,omitzero"`
+}
+
+func readStatus(path string) (status results.Status, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return status, err
+	}
+	defer file.Close()
+	err = json.NewDecoder(io.LimitReader(file, maxStatus)).Decode(&status)
+	return status, err
+}
+
+func stateOf(status results.Status, now time.Time) State {
+	switch {
+	case status.Running && now.Sub(status.UpdatedAt) <= staleAfter:
+		return Running
+	case status.Running:
+		return Killed
+	case status.Pending > 0 || len(status.UnreadInputs) > 0:
+		return Stopped
+	default:
+		return Finished
+	}
+}
+
+// pendingOf allows for the lines that were written after the status.
+func pendingOf(status results.Status, lines int64, now time.Time) *Pending {
+	p := &Pending{
+		UpdatedAt:    status.UpdatedAt.UTC(),
+		Rows:         max(status.Pending-max(lines-status.Done, 0), 0),
+		UnreadInputs: []string{},
+		Hosts:        []PendingHost{},
+	}
+	for _, input := range status.UnreadInputs {
+		p.UnreadInputs = append(p.UnreadInputs, visible(redactText(input)))
+	}
+	if p.Rows == 0 {
+		return p
+	}
+	for _, load := range status.Hosts {
+		host := PendingHost{Host: excerpt(load.Host), Rows: min(int64(load.Pending), p.Rows)}
+		if load.PausedUntil.After(now) {
+			host.PausedUntil = load.PausedUntil.UTC()
+		}
+		p.Hosts = append(p.Hosts, host)
+	}
+	return p
+}
