@@ -104,6 +104,7 @@ func (c *call) response() (*companion.Response, error) {
 			return nil, err
 		}
 		response.Keys = append(response.Keys, output)
+		c.job.waiting.note(k.input.Key, k.state)
 		if k.lane != nil {
 			settlements = append(settlements, settlement{k.input.Key, k.lane, k.state.settled, k.state.Len() == 0})
 		}

@@ -48,21 +48,27 @@ type Configure func(static, dynamic any) (Settings, error)
 // Computation serves all the jobs of a process. They share one pool of lanes and
 // one fetcher, which follow the spec that came last.
 type Computation struct {
-	pool   *lanes.Pool
-	logger *slog.Logger
+	pool     *lanes.Pool
+	onResult func(url string, result core.Result)
+	logger   *slog.Logger
 
 	mu        sync.Mutex
 	configure Configure
+	loads     map[*loads]bool
 }
 
 var _ companion.Computation = (*Computation)(nil)
 
-// New returns a computation without jobs.
-func New(configure Configure, logger *slog.Logger) *Computation {
+// New returns a computation without jobs. onResult is shown each result as it is
+// put in a response, on any goroutine.
+func New(configure Configure, onResult func(url string, result core.Result), logger *slog.Logger) *Computation {
 	onFault := func(err error) {
 		logger.Error("a download failed through a fault of this machine, and will be made again", "error", err)
 	}
-	return &Computation{pool: lanes.NewPool(lanes.Config{}, spool.InMemory(), onFault), logger: logger, configure: configure}
+	return &Computation{
+		pool: lanes.NewPool(lanes.Config{}, spool.InMemory(), onFault), onResult: onResult, logger: logger,
+		configure: configure, loads: map[*loads]bool{},
+	}
 }
 
 // ID implements [companion.Computation].
@@ -71,7 +77,11 @@ func (*Computation) ID() string { return ComputationID }
 // NewJob implements [companion.Computation].
 func (c *Computation) NewJob(spec companion.Spec) (companion.Job, error) {
 	j := newJob(c)
-	return j, j.Update(spec)
+	if err := j.Update(spec); err != nil {
+		return nil, err
+	}
+	c.count(j.waiting, true)
+	return j, nil
 }
 
 // Close waits for the last downloads to end. It follows the close of every job.

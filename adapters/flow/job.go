@@ -22,13 +22,17 @@ type job struct {
 	// lanes holds the downloads of each key that has any.
 	lanes map[string]*lanes.Lane
 	// moved has a token when a lane may have run out of work.
-	moved chan struct{}
+	moved   chan struct{}
+	waiting *loads
 	// lastID starts anywhere, so that it does not meet the ids that an earlier job stored.
 	lastID core.EntryID
 }
 
 func newJob(c *Computation) *job {
-	return &job{Computation: c, lanes: map[string]*lanes.Lane{}, moved: make(chan struct{}, 1), lastID: core.EntryID(rand.Uint64() >> 1)}
+	return &job{
+		Computation: c, lanes: map[string]*lanes.Lane{}, moved: make(chan struct{}, 1),
+		waiting: &loads{byKey: map[string]keyLoad{}}, lastID: core.EntryID(rand.Uint64() >> 1),
+	}
 }
 
 func (j *job) Update(spec companion.Spec) error {
@@ -62,7 +66,11 @@ func checkSpec(spec companion.StaticSpec) error {
 }
 
 func (j *job) Silent() { j.closeLanes() }
-func (j *job) Close()  { j.closeLanes() }
+
+func (j *job) Close() {
+	j.closeLanes()
+	j.count(j.waiting, false)
+}
 
 func (j *job) closeLanes() {
 	for _, lane := range j.lanes {

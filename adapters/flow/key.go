@@ -57,6 +57,7 @@ func (k *key) Emit(entry core.Entry, result core.Result) error {
 	if result.Outcome == core.OK {
 		r.data = k.lane.Body(entry.ID).Bytes()
 	}
+	k.call.job.onResult(entry.URL, result)
 	payload, err := k.call.streams.results.encode(r)
 	k.rows = append(k.rows, companion.Message{SpecID: k.call.streams.resultsID, Payload: payload})
 	k.call.rows++

@@ -43,7 +43,7 @@ func newPartition(t *testing.T, fetcher fake.Fetcher) *partition {
 			Lanes:      lanes.Config{Fetcher: fetcher, HostConcurrency: 2, MaxActive: 64},
 			MaxBacklog: 4 << 20, CallWait: 500 * time.Millisecond,
 		}, nil
-	}, slog.New(slog.DiscardHandler))
+	}, func(string, core.Result) {}, slog.New(slog.DiscardHandler))
 	t.Cleanup(computation.Close)
 	results, err := ResultSchema("url", "outcome", "data")
 	check(t, err)

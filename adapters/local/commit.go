@@ -25,7 +25,9 @@ func (e *engine) commit() error {
 		}
 	}
 	e.outbox.reset()
-	e.publish()
+	if err := e.publish(); err != nil {
+		return err
+	}
 	e.release()
 	// After a slow commit, the engine still gets some time for its other work.
 	e.nextCommit = started.Add(max(commitInterval, time.Since(started)+commitInterval/5))
@@ -39,8 +41,15 @@ func (e *engine) writeBodies() (err error) {
 			return err
 		}
 	}
-	e.ledger.Bodies, err = e.folder.bodies.Sync()
-	return err
+	if e.ledger.Bodies, err = e.folder.bodies.Sync(); err != nil {
+		return err
+	}
+	for _, shard := range e.ledger.Bodies.Sealed {
+		if err := e.batch.Set(shardKey(shard.Path), appendNumbers(nil, shard.Length), nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (e *engine) writeLines() (err error) {

@@ -2,14 +2,13 @@ package local
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/internal/spool"
-	"github.com/urlflow/urlflow/adapters/internal/stamp"
 	"github.com/urlflow/urlflow/adapters/lanes"
 	"github.com/urlflow/urlflow/adapters/lists"
+	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/adapters/store"
 	"github.com/urlflow/urlflow/core"
 )
@@ -44,7 +43,10 @@ type engine struct {
 	reading   bool
 	inputErr  error
 
-	nextCommit, nextSweep time.Time
+	// paused has the hosts that are being left alone, which are not otherwise in memory.
+	paused map[string]results.HostLoad
+
+	nextCommit, nextSweep, nextStatus time.Time
 }
 
 func newEngine(config Config, f *folder, progress *atomic.Pointer[Progress]) *engine {
@@ -52,6 +54,7 @@ func newEngine(config Config, f *folder, progress *atomic.Pointer[Progress]) *en
 	return &engine{
 		state: newState(f.db, &f.ledger), config: config, folder: f, progress: progress,
 		work: work, wakeups: newWakeups(work), reading: true,
+		outbox: outbox{onResult: config.OnResult}, paused: map[string]results.HostLoad{},
 	}
 }
 
@@ -62,17 +65,17 @@ func (e *engine) run(ctx context.Context, inputs []lists.Input) error {
 		return err
 	}
 	bodies := spool.OnDisk(e.folder.temp())
-	if e.config.Store == store.None {
+	if e.ledger.Store == store.None {
 		bodies = spool.Discarding()
 	}
 	e.pool = lanes.NewPool(e.config.Lanes, bodies, func(err error) { stop(&faultError{"cannot download", err}) })
 	defer e.closeLanes()
+	if err := e.resume(ctx); err != nil {
+		return err
+	}
 	e.inbox = startInbox(ctx, inputs, e.config.HostOf, e.work)
 
-	err := e.replan()
-	if err == nil {
-		err = e.loop(ctx)
-	}
+	err := e.loop(ctx)
 	e.pool.Stop()
 	if err == nil {
 		err = e.end()
@@ -86,52 +89,6 @@ func (e *engine) run(ctx context.Context, inputs []lists.Input) error {
 		return nil
 	}
 	return stopCause(ctx)
-}
-
-// begin records, before any output is written, that a run is under way and which
-// inputs it has yet to read.
-func (e *engine) begin(inputs []lists.Input) error {
-	for _, input := range inputs {
-		if err := e.batch.Set(inputKey(input.Key), nil, nil); err != nil {
-			return err
-		}
-	}
-	e.ledger.Running = true
-	if err := e.state.commit(); err != nil {
-		return err
-	}
-	e.publish()
-	return nil
-}
-
-// replan wakes the hosts that an earlier run left waiting, since this run's
-// policy may want them sooner.
-func (e *engine) replan() (err error) {
-	e.now = time.Now().Round(0)
-	iter, err := e.db.NewIter(prefixBounds(timerPrefix))
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, iter.Close()) }()
-	for iter.SeekGE(timerKey(stamp.Of(e.now), "")); iter.Valid() && err == nil; iter.Next() {
-		err = e.wakeTimer(iter.Key())
-	}
-	return err
-}
-
-func (e *engine) wakeTimer(key []byte) error {
-	_, name, err := decodeTimerKey(key)
-	if err != nil {
-		return err
-	}
-	h, err := e.host(name)
-	if err != nil {
-		return err
-	}
-	if err := e.fire(h, core.Firing{}); err != nil || !e.commitIsFull() {
-		return err
-	}
-	return e.commit()
 }
 
 // end commits what has finished.
@@ -240,6 +197,7 @@ func (e *engine) ports(h *host) core.Ports {
 }
 
 func (e *engine) closeLanes() {
+	e.pool.Stop()
 	for _, h := range e.hosts {
 		if h.lane != nil {
 			h.lane.Close()

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -34,22 +35,6 @@ type folder struct {
 	interrupted <-chan struct{}
 }
 
-// layout names the parts of the output folder at this path.
-type layout string
-
-func (l layout) results() string  { return filepath.Join(string(l), ResultsFile) }
-func (l layout) state() string    { return filepath.Join(string(l), ".state") }
-func (l layout) lock() string     { return filepath.Join(l.state(), "lock") }
-func (l layout) version() string  { return filepath.Join(l.state(), "version") }
-func (l layout) database() string { return filepath.Join(l.state(), "db") }
-func (l layout) temp() string     { return filepath.Join(l.state(), "tmp") }
-
-// Exists reports whether dir is the output folder of an earlier run.
-func Exists(dir string) bool {
-	_, err := os.Stat(layout(dir).version())
-	return err == nil
-}
-
 func openFolder(config Config, disk disk) (_ *folder, err error) {
 	f := &folder{layout: layout(config.Dir), sync: disk.sync}
 	defer func() {
@@ -60,6 +45,9 @@ func openFolder(config Config, disk disk) (_ *folder, err error) {
 	if !Exists(config.Dir) {
 		// Before anything is made, so that a refused folder stays as it was.
 		if err := checkResults(f.results(), resultsMark{}, false); err != nil {
+			return nil, err
+		}
+		if err := checkResults(f.status(), resultsMark{}, false); err != nil {
 			return nil, err
 		}
 	}
@@ -73,7 +61,7 @@ func openFolder(config Config, disk disk) (_ *folder, err error) {
 	if err := f.loadLedger(config.Store); err != nil {
 		return nil, err
 	}
-	return f, f.openOutputs()
+	return f, f.openOutputs(config.ShardSize)
 }
 
 // claim locks the folder, checks its format and empties its temporary files.
@@ -135,8 +123,8 @@ func (f *folder) loadLedger(kind string) error {
 	case err != nil:
 		return fmt.Errorf("cannot read the state in %s: %w", f.state(), err)
 	case !found:
-		l = ledger{Store: kind, Outcomes: map[core.Outcome]int64{}}
-	case l.Store != kind:
+		l = ledger{Store: cmp.Or(kind, store.Files), Outcomes: map[core.Outcome]int64{}}
+	case kind != "" && l.Store != kind:
 		return fmt.Errorf("%w: %s was begun with --store %s and cannot go on with --store %s: pass --store %[3]s, or choose another --out",
 			ErrOtherStore, f.layout, l.Store, kind)
 	}
@@ -145,11 +133,14 @@ func (f *folder) loadLedger(kind string) error {
 }
 
 // openOutputs cuts off whatever the output files gained after the last commit.
-func (f *folder) openOutputs() (err error) {
+func (f *folder) openOutputs(shardSize int64) (err error) {
+	if err := errors.Join(f.recoverRetry(), f.checkSealedShards()); err != nil {
+		return err
+	}
 	if err := checkResults(f.results(), f.ledger.Results, f.ledger.Running); err != nil {
 		return err
 	}
-	config := store.Config{Kind: f.ledger.Store, Dir: string(f.layout), Sync: f.sync}
+	config := store.Config{Kind: f.ledger.Store, Dir: string(f.layout), Sync: f.sync, ShardSize: shardSize, Recovering: f.ledger.Running}
 	if f.bodies, err = store.Open(config, f.ledger.Bodies); err != nil {
 		return err
 	}
@@ -157,8 +148,27 @@ func (f *folder) openOutputs() (err error) {
 	if f.journal, err = openJournal(f.results(), f.ledger.Results, f.sync); err != nil {
 		return err
 	}
-	f.closers = append(f.closers, func() error { return f.journal.close() })
+	f.closers = append(f.closers, func() error {
+		if f.journal == nil {
+			return nil // retrying failed as it replaced the file
+		}
+		return f.journal.close()
+	})
 	return nil
+}
+
+func (f *folder) checkSealedShards() (err error) {
+	iter, err := f.db.NewIter(prefixBounds(shardPrefix))
+	if err != nil {
+		return err
+	}
+	for iter.First(); iter.Valid() && err == nil; iter.Next() {
+		var length int64
+		if _, err = readNumbers(iter.Value(), &length); err == nil {
+			err = durable.CheckLength(filepath.Join(string(f.layout), string(iter.Key()[1:])), length)
+		}
+	}
+	return errors.Join(err, iter.Close())
 }
 
 func (f *folder) close() (err error) {

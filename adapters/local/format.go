@@ -19,6 +19,7 @@ const formatVersion = 1
 // and times are Unix nanoseconds. Numbers in values are varints.
 const (
 	ledgerPrefix = 'c' // alone: the ledger, as JSON
+	shardPrefix  = 'f' // path of a sealed shard: its length
 	hostPrefix   = 'h' // host: its header
 	inputPrefix  = 'i' // key of an input not read to its end: no value
 	queuePrefix  = 'q' // host, 0, ready time, id: an entry
@@ -35,6 +36,8 @@ type ledger struct {
 	Outcomes map[core.Outcome]int64 `json:"outcomes"`
 	Results  resultsMark            `json:"results"`
 	Bodies   store.Checkpoint       `json:"bodies"`
+	// Retry is set while failed rows are being queued again.
+	Retry *retryMark `json:"retry,omitempty"`
 	// Running is set while the output files may be longer than is recorded here.
 	Running bool `json:"running"`
 }
@@ -65,6 +68,8 @@ var errCorrupt = errors.New("a record in the state is damaged")
 func ledgerKey() []byte          { return []byte{ledgerPrefix} }
 func hostKey(host string) []byte { return append([]byte{hostPrefix}, host...) }
 func inputKey(key string) []byte { return append([]byte{inputPrefix}, key...) }
+
+func shardKey(path string) []byte { return append([]byte{shardPrefix}, path...) }
 
 func appendSeenKey(key []byte, id results.RowID) []byte {
 	return append(append(key, seenPrefix), id[:]...)

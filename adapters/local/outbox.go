@@ -14,8 +14,9 @@ const (
 
 // outbox holds the results of the open commit.
 type outbox struct {
-	results []outgoing
-	text    int
+	onResult func(url string, result core.Result)
+	results  []outgoing
+	text     int
 }
 
 type outgoing struct {
@@ -27,6 +28,7 @@ type outgoing struct {
 func (o *outbox) add(host string, entry core.Entry, result core.Result, body *spool.Body) {
 	o.results = append(o.results, outgoing{results.NewLine(host, entry, result), body, result.Exchange})
 	o.text += weight(entry)
+	o.onResult(entry.URL, result)
 }
 
 func (o *outbox) hasRoom() bool { return len(o.results) < maxOutboxResults && o.text < maxOutboxText }

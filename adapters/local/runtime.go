@@ -31,13 +31,19 @@ const ResultsFile = results.File
 type Config struct {
 	// Dir is the output folder. It is made if need be.
 	Dir string
-	// Store is one of store.Names.
-	Store  string
-	Policy core.Policy
-	Lanes  lanes.Config
+	// Store is one of store.Names, or empty for the one that the folder has.
+	Store string
+	// ShardSize is for the stores that have shards.
+	ShardSize int64
+	// RetryFailed queues again the rows whose results are transient failures.
+	RetryFailed bool
+	Policy      core.Policy
+	Lanes       lanes.Config
 	// HostOf returns a URL's host, or the reason why it is no URL.
 	HostOf func(url string) (string, error)
-	Logger *slog.Logger
+	// OnResult, if set, is shown each result just before its commit.
+	OnResult func(url string, result core.Result)
+	Logger   *slog.Logger
 }
 
 // disk is how the runtime reaches stable storage. Tests put in one that can lose power.
@@ -61,6 +67,9 @@ func Open(config Config) (*Runtime, error) {
 func open(config Config, disk disk) (*Runtime, error) {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
+	}
+	if config.OnResult == nil {
+		config.OnResult = func(string, core.Result) {}
 	}
 	folder, err := openFolder(config, disk)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"io"
+	"net/http"
 	"time"
 
 	"github.com/urlflow/urlflow/core"
@@ -62,4 +63,15 @@ func NewEncoder(w io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder
+}
+
+// Transient reports whether the URL failed in a way that may pass.
+func (l *Line) Transient() bool {
+	switch l.Outcome {
+	case core.Timeout, core.Truncated, core.DNSError, core.ConnectError, core.RobotsUnreachable, core.Throttled, core.HostDown:
+		return true
+	case core.HTTPError:
+		return l.Status == http.StatusRequestTimeout || l.Status == http.StatusTooManyRequests || l.Status/100 == 5
+	}
+	return false
 }

@@ -31,3 +31,12 @@ type HostLoad struct {
 	// PausedUntil is in the future if the host is being left alone.
 	PausedUntil time.Time `json:"paused_until,omitzero"`
 }
+
+// SecondsNeeded is the least time that the host's URLs take at a rate, which is 0 if unlimited.
+func (l HostLoad) SecondsNeeded(now time.Time, rate float64) float64 {
+	seconds := max(l.PausedUntil.Sub(now), 0).Seconds()
+	if rate > 0 {
+		seconds += float64(l.Pending) / rate
+	}
+	return seconds
+}

@@ -14,11 +14,13 @@ import (
 // The kinds of store. Each keeps its bodies in the folder of its name.
 const (
 	Files = "files"
+	WARC  = "warc"
+	Tar   = "tar"
 	None  = "none"
 )
 
 // Names lists the kinds of store.
-func Names() []string { return []string{Files, None} }
+func Names() []string { return []string{Files, WARC, Tar, None} }
 
 // Store is used by one goroutine. After an error it is only closed.
 type Store interface {
@@ -45,7 +47,20 @@ type Item struct {
 func (i Item) rowID() results.RowID { return results.NewRowID(i.Line.URL, string(i.Line.Meta)) }
 
 // Checkpoint is what the state remembers about a store.
-type Checkpoint struct{}
+type Checkpoint struct {
+	// Shard is the number of the shard being filled, and Length its committed length.
+	Shard  int   `json:"shard,omitempty"`
+	Length int64 `json:"length,omitempty"`
+	// Sealed lists the shards that were finished since the checkpoint before.
+	Sealed []SealedShard `json:"-"`
+}
+
+// SealedShard is a shard that will not change again.
+type SealedShard struct {
+	// Path is relative to the output folder.
+	Path   string
+	Length int64
+}
 
 // Config says which store to open, and where.
 type Config struct {
@@ -53,13 +68,22 @@ type Config struct {
 	// Dir is the output folder.
 	Dir  string
 	Sync durable.SyncFunc
+	// ShardSize is passed only by a shard of one item.
+	ShardSize int64
+	// Recovering says that what lies past the checkpoint is from a run that was
+	// cut off. Otherwise it is someone else's, and is not touched.
+	Recovering bool
 }
 
 // Open opens a store as it was at the checkpoint.
-func Open(config Config, _ Checkpoint) (Store, error) {
+func Open(config Config, at Checkpoint) (Store, error) {
 	switch config.Kind {
 	case Files:
 		return newFiles(config), nil
+	case WARC:
+		return openShards(config, newWARC(), at)
+	case Tar:
+		return openShards(config, &webDataset{}, at)
 	case None:
 		return none{}, nil
 	}

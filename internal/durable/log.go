@@ -57,6 +57,11 @@ func OpenLog(path string, committed int64, sync SyncFunc) (*Log, error) {
 func (l *Log) Write(p []byte) (int, error) {
 	n, err := l.buffer.Write(p)
 	l.length += int64(n)
+	// A large write reaches the disk as it goes, so that no one sync takes long.
+	const stride = 32 << 20
+	if err == nil && l.length/stride > (l.length-int64(n))/stride {
+		err = l.file.Sync()
+	}
 	return n, err
 }
 

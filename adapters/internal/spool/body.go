@@ -1,7 +1,6 @@
 package spool
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"hash"
@@ -112,12 +111,18 @@ func (b *Body) SHA256() (sum [sha256.Size]byte) {
 // Bytes is a body of an [InMemory] spool. The slice is read-only.
 func (b *Body) Bytes() []byte { return b.data }
 
-// Open reads a finished body from its start.
-func (b *Body) Open() (io.ReadCloser, error) {
+// CopyTo writes all of a finished body to w.
+func (b *Body) CopyTo(w io.Writer) error {
 	if b.path == "" {
-		return io.NopCloser(bytes.NewReader(b.data)), nil
+		_, err := w.Write(b.data)
+		return err
 	}
-	return os.Open(b.path)
+	file, err := os.Open(b.path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(w, file)
+	return errors.Join(err, file.Close())
 }
 
 // MoveTo makes a finished body the file at path, replacing any other.

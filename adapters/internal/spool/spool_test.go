@@ -3,7 +3,6 @@ package spool
 import (
 	"bytes"
 	"crypto/sha256"
-	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -24,19 +23,17 @@ func TestABodyIsWhatWasWrittenAfterTheLastRewind(t *testing.T) {
 			t.Fatalf("size %d: error %v, %d bytes in memory", size, err, spool.memory.Load())
 		}
 
-		reader, err := body.Open()
-		if err != nil {
+		var read bytes.Buffer
+		if err := body.CopyTo(&read); err != nil {
 			t.Fatal(err)
 		}
-		read, _ := io.ReadAll(reader)
-		_ = reader.Close()
 		target := filepath.Join(t.TempDir(), "body")
 		if err := body.MoveTo(target); err != nil {
 			t.Fatal(err)
 		}
 		body.Release()
 		moved, _ := os.ReadFile(target)
-		if !bytes.Equal(read, want) || !bytes.Equal(moved, want) || body.SHA256() != sha256.Sum256(want) {
+		if !bytes.Equal(read.Bytes(), want) || !bytes.Equal(moved, want) || body.SHA256() != sha256.Sum256(want) {
 			t.Errorf("size %d: wrong contents or digest", size)
 		}
 		if left, _ := os.ReadDir(dir); len(left) != 0 || spool.memory.Load() != 0 {

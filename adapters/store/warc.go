@@ -1,0 +1,152 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/urlflow/urlflow/adapters/internal/spool"
+	"github.com/urlflow/urlflow/adapters/internal/warcfield"
+	"github.com/urlflow/urlflow/internal/durable"
+)
+
+// warc writes WARC 1.1 shards, with one gzip member for each record. An offset is
+// that of the member with the body.
+type warc struct {
+	compressor *gzip.Writer
+	text       bytes.Buffer
+}
+
+func newWARC() *warc {
+	compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
+	return &warc{compressor: compressor}
+}
+
+// record is a WARC record whose block is head, and then body if that is not nil.
+type record struct {
+	kind, id, contentType string
+	date                  time.Time
+	// fields are further names and values, in turn. Empty values are left out.
+	fields []string
+	head   []byte
+	body   *spool.Body
+}
+
+func (*warc) extension() string { return ".warc.gz" }
+func (*warc) trailer() []byte   { return nil }
+
+func (w *warc) begin(shard *durable.Log, name string) error {
+	return w.append(shard, record{
+		kind: "warcinfo", id: newRecordID(), contentType: "application/warc-fields", date: time.Now(),
+		fields: []string{"WARC-Filename", name},
+		head:   []byte("software: urlflow\r\nformat: WARC File Format 1.1\r\n"),
+	})
+}
+
+func (w *warc) write(shard *durable.Log, item Item) error {
+	line, given := item.Line, warcfield.URI(item.Line.URL)
+	line.Offset = new(shard.Len())
+	answer := record{id: newRecordID(), date: cmp.Or(line.FetchedAt, time.Now()), body: item.Body}
+	digest := []string{"WARC-Payload-Digest", "sha256:" + line.SHA256}
+	if item.Exchange == nil {
+		// The fetcher spoke no HTTP, and none is made up.
+		answer.kind, answer.contentType = "resource", cmp.Or(line.ContentType, "application/octet-stream")
+		answer.fields = append(digest, "WARC-Target-URI", given)
+		return w.append(shard, answer)
+	}
+
+	target := warcfield.URI(item.Exchange.URL)
+	if line.FinalURL == "" {
+		given = ""
+	}
+	answer.kind, answer.contentType = "response", "application/http;msgtype=response"
+	answer.fields = append(digest, "WARC-Target-URI", target, warcfield.RequestedURI, given)
+	answer.head = responseHead(cmp.Or(line.Status, http.StatusOK), item.Exchange.ResponseHeader, item.Body.Size())
+	if err := w.append(shard, answer); err != nil {
+		return err
+	}
+	return w.append(shard, record{
+		kind: "request", id: newRecordID(), contentType: "application/http;msgtype=request", date: answer.date,
+		fields: []string{"WARC-Target-URI", target, "WARC-Concurrent-To", answer.id},
+		head:   requestHead(target, item.Exchange.RequestHeader),
+	})
+}
+
+func (w *warc) append(shard *durable.Log, r record) error {
+	digest, length := sha256.New(), int64(len(r.head))
+	digest.Write(r.head)
+	if r.body != nil {
+		length += r.body.Size()
+		if err := r.body.CopyTo(digest); err != nil {
+			return err
+		}
+	}
+	fields := append([]string{
+		"WARC-Type", r.kind, "WARC-Record-ID", r.id, "WARC-Date", r.date.UTC().Format("2006-01-02T15:04:05.000Z"),
+		"WARC-Block-Digest", "sha256:" + hex.EncodeToString(digest.Sum(nil)),
+		"Content-Type", r.contentType, "Content-Length", strconv.FormatInt(length, 10),
+	}, r.fields...)
+
+	const end = "\r\n\r\n"
+	w.text.Reset()
+	w.text.WriteString("WARC/1.1")
+	for i := 0; i < len(fields); i += 2 {
+		if value := strings.Join(strings.Fields(fields[i+1]), " "); value != "" {
+			w.text.WriteString("\r\n" + fields[i] + ": " + value)
+		}
+	}
+	w.text.WriteString(end)
+	w.text.Write(r.head)
+
+	// The compressor keeps its first error for Close.
+	w.compressor.Reset(shard)
+	_, _ = w.compressor.Write(w.text.Bytes())
+	if r.body != nil {
+		if err := r.body.CopyTo(w.compressor); err != nil {
+			return err
+		}
+	}
+	_, _ = w.compressor.Write([]byte(end))
+	return w.compressor.Close()
+}
+
+func newRecordID() string { return "<" + uuid.New().URN() + ">" }
+
+// responseHead describes the body as it is stored, which is decoded and in one piece.
+func responseHead(status int, received http.Header, size int64) []byte {
+	header := http.Header{"Content-Length": {strconv.FormatInt(size, 10)}}
+	for name, values := range received {
+		switch name {
+		case "Content-Length", "Transfer-Encoding", "Trailer":
+		case "Content-Md5", "Content-Digest", "Repr-Digest", "Digest":
+			header["X-Archive-Orig-"+name] = values // they may be of the coded bytes
+		default:
+			header[name] = values
+		}
+	}
+	return httpHead(fmt.Sprintf("HTTP/1.1 %d %s", status, http.StatusText(status)), header)
+}
+
+func requestHead(target string, sent http.Header) []byte {
+	_, rest, _ := strings.Cut(target, "://")
+	authority, resource, _ := strings.Cut(rest, "/")
+	header := http.Header{"Host": {authority}}
+	maps.Copy(header, sent)
+	return httpHead("GET /"+resource+" HTTP/1.1", header)
+}
+
+func httpHead(firstLine string, header http.Header) []byte {
+	head := bytes.NewBufferString(firstLine + "\r\n")
+	_ = header.Write(head) // a buffer takes all
+	return append(head.Bytes(), "\r\n"...)
+}

@@ -1,0 +1,157 @@
+package harness
+
+import (
+	"archive/tar"
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/nlnwa/gowarc/v3"
+)
+
+// place is where a body is.
+type place struct {
+	path   string
+	offset int64
+}
+
+// CheckStore requires of any store that each ok result's body is where the result
+// says, whole and once, and that the store holds nothing else. It reads shards to
+// their ends with readers that are not the product's, and returns their names.
+func (o Output) CheckStore(kind string) (shards []string) {
+	o.tb.Helper()
+	var read func(path string, found func(offset int64, body []byte)) error
+	switch kind {
+	case "files", "none":
+		if kind == "files" {
+			o.CheckFiles()
+		}
+		return nil
+	case "tar":
+		read = readTar
+	case "warc":
+		read = readWARC
+	}
+
+	bodies := map[place]string{}
+	shards, _ = filepath.Glob(filepath.Join(o.Dir, kind, "*"))
+	for _, shard := range shards {
+		err := read(shard, func(offset int64, body []byte) {
+			bodies[place{kind + "/" + filepath.Base(shard), offset}] = string(body)
+		})
+		if err != nil {
+			o.tb.Fatalf("%s: %v", shard, err)
+		}
+	}
+	for _, result := range o.Results() {
+		at := place{result.Path, result.Offset}
+		if body, found := bodies[at]; found != (result.Outcome == "ok") || found && !result.Describes(body) {
+			o.tb.Fatalf("in %s: the shards do not match %+v", o.Dir, result)
+		}
+		delete(bodies, at)
+	}
+	for at := range bodies {
+		o.tb.Fatalf("in %s: the body at %v belongs to no result", o.Dir, at)
+	}
+	return shards
+}
+
+func readTar(path string, found func(int64, []byte)) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if !bytes.HasSuffix(data, make([]byte, 1024)) {
+		return errors.New("the archive has no end")
+	}
+	if program, err := exec.LookPath("tar"); err == nil {
+		var complaints bytes.Buffer
+		list := exec.Command(program, "-tf", path)
+		if list.Stderr = &complaints; list.Run() != nil || complaints.Len() > 0 {
+			return fmt.Errorf("tar says: %s", &complaints)
+		}
+	}
+
+	input := bytes.NewReader(data)
+	for archive := tar.NewReader(input); ; {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		offset := input.Size() - int64(input.Len())
+		body, bodyErr := io.ReadAll(archive)
+		sidecar, sidecarErr := archive.Next()
+		var result Result
+		if err := cmp.Or(err, bodyErr, sidecarErr, json.NewDecoder(archive).Decode(&result)); err != nil {
+			return err
+		}
+		if key, _, _ := strings.Cut(header.Name, "."); sidecar.Name != key+".json" || header.Name == sidecar.Name || !result.Describes(string(body)) {
+			return fmt.Errorf("%s and %s are no sample", header.Name, sidecar.Name)
+		}
+		found(offset, body)
+	}
+}
+
+func readWARC(path string, found func(int64, []byte)) error {
+	reader, err := gowarc.NewWarcFileReader(path, 0, gowarc.WithStrictValidation())
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	unpaired := 0
+	for record, err := range reader.Records() {
+		if err := errors.Join(append(record.Validation, err)...); err != nil {
+			return err
+		}
+		var content io.Reader
+		switch block := record.WarcRecord.Block(); record.WarcRecord.Type() {
+		case gowarc.Request:
+			unpaired--
+		case gowarc.Resource:
+			content, err = block.RawBytes()
+		case gowarc.Response:
+			unpaired++
+			content, err = responseBody(block)
+		}
+		if err == nil && content != nil {
+			var body []byte
+			body, err = io.ReadAll(content)
+			found(record.Offset, body)
+		}
+		if err := errors.Join(err, record.Close()); err != nil {
+			return err
+		}
+	}
+	if unpaired != 0 {
+		return errors.New("responses and requests do not pair up")
+	}
+	return nil
+}
+
+// responseBody reads a block as a client would, so its headers must agree with its bytes.
+func responseBody(block gowarc.Block) (io.Reader, error) {
+	raw, err := block.RawBytes()
+	if err != nil {
+		return nil, err
+	}
+	input := bufio.NewReader(raw)
+	response, err := http.ReadResponse(input, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if coding := response.Header.Get("Content-Encoding"); coding != "" || input.Buffered() > 0 {
+		return nil, fmt.Errorf("the head does not describe the body (coding %q)", coding)
+	}
+	return bytes.NewReader(body), err
+}
