@@ -3,8 +3,8 @@ package flowapp
 import (
 	"context"
 	"errors"
-	"log/slog"
 
+	"github.com/alecthomas/kong"
 	"go.uber.org/dig"
 	"go.uber.org/fx"
 
@@ -18,7 +18,7 @@ func (p *program) newApp(s settings.Settings, runtime fx.Option) (*fx.App, error
 	app := fx.New(
 		fx.NopLogger,
 		fx.Supply(s, p.console),
-		fx.Provide(newLogger),
+		fx.Provide((*console.Console).Logger, newObserver),
 		fetchers(),
 		fx.Options(p.options...),
 		runtime,
@@ -48,8 +48,15 @@ func (p *program) runApp(ctx context.Context, s settings.Settings, runtime fx.Op
 	return errors.Join(workErr, stopErr)
 }
 
-func newLogger(out *console.Console) *slog.Logger {
-	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: slog.LevelWarn}))
+// resolve works out a command's settings, and gives the console their style.
+func (p *program) resolve(place settings.Place, line *kong.Context, flagged settings.Settings) (settings.Settings, error) {
+	s, err := settings.Resolve(place, line, flagged)
+	// A mistake is reported in the style that the flags ask for.
+	p.console.SetStyle(console.Style{Quiet: s.Quiet, Verbose: s.Verbose, JSON: s.LogFormat == "json" || flagged.LogFormat == "json"})
+	if err != nil {
+		return s, usageError{err}
+	}
+	return s, nil
 }
 
 func policy(s settings.Settings) core.Policy {

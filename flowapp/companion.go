@@ -30,9 +30,9 @@ func (c *companionCommand) Run(ctx context.Context, p *program, line *kong.Conte
 	if err != nil {
 		return usageError{err}
 	}
-	s, err := settings.Resolve(settings.Companion, line, c.Settings)
+	s, err := p.resolve(settings.Companion, line, c.Settings)
 	if err != nil {
-		return usageError{err}
+		return err
 	}
 	var served chan error
 	serve := func(lifecycle fx.Lifecycle, computation *flow.Computation, logger *slog.Logger) {
@@ -61,7 +61,7 @@ func serveCompanion(lifecycle fx.Lifecycle, server *companion.Server, address st
 	return served
 }
 
-func newComputation(lifecycle fx.Lifecycle, base settings.Settings, b *backends, logger *slog.Logger) *flow.Computation {
+func newComputation(lifecycle fx.Lifecycle, base settings.Settings, b *backends, o observer, logger *slog.Logger) *flow.Computation {
 	var (
 		applied settings.Settings
 		current flow.Settings
@@ -80,7 +80,11 @@ func newComputation(lifecycle fx.Lifecycle, base settings.Settings, b *backends,
 	computation := flow.New(func(static, dynamic any) (flow.Settings, error) {
 		err := fromSpec.Apply(static, dynamic)
 		return current, err
-	}, logger)
+	}, o.onResult, logger)
+	o.metrics.Watch(func() (int64, int) {
+		load := computation.Load()
+		return load.Pending, load.PausedHosts
+	})
 	lifecycle.Append(fx.StopHook(computation.Close))
 	return computation
 }

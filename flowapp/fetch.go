@@ -11,13 +11,14 @@ import (
 
 	"github.com/urlflow/urlflow/adapters/lists"
 	"github.com/urlflow/urlflow/adapters/local"
+	"github.com/urlflow/urlflow/adapters/store"
 	"github.com/urlflow/urlflow/flowapp/internal/arguments"
 	"github.com/urlflow/urlflow/flowapp/internal/console"
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
 )
 
 type fetchCommand struct {
-	Inputs   []string          `arg:"" optional:"" name:"url|list|-" help:"A URL, a text file with one URL a line, or - for standard input."`
+	Inputs   []string          `arg:"" optional:"" name:"url|list|-" help:"A URL, a list (text, CSV, TSV, JSON Lines or Parquet; gzip or zstd too), or - for standard input."`
 	Settings settings.Settings `embed:""`
 }
 
@@ -30,16 +31,18 @@ Examples:
 	urlflow fetch https://example.com/a.pdf example.org
 	urlflow fetch urls.txt --out pages --rate 5
 	grep '[.]jpg$' urls.txt | urlflow fetch - --max-body 8MiB
+	urlflow fetch images.parquet --store tar
+	urlflow fetch --retry-failed --out pages
 	urlflow fetch http://127.0.0.1:8000/ --allow-net 127.0.0.1
 
-Exit status: 0 every URL has a result, whatever its outcome; 1 the run could not finish; 2 wrong usage or unreadable input; 130 interrupted.`
+Exit status: 0 every URL has a result, whatever its outcome; 1 the run could not finish; 2 wrong usage or unreadable input; 3 with --fail, some URL failed; 130 interrupted.`
 }
 
 // Run checks all that it can before the output folder is made.
 func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) error {
-	s, err := settings.Resolve(settings.Fetch, line, c.Settings)
+	s, err := p.resolve(settings.Fetch, line, c.Settings)
 	if err != nil {
-		return usageError{err}
+		return err
 	}
 	if info, err := os.Stat(s.Out); err == nil && !info.IsDir() {
 		return usageError{fmt.Errorf("--out %q: must name a folder, and this is a file", s.Out)}
@@ -48,12 +51,15 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 		p.console.Printf("Type or paste URLs, one a line, and end with Ctrl-D.")
 		p.console.DropStatus() // it would erase what is being typed
 	}
-	inputs, err := arguments.Inputs(c.Inputs, p.stdin, lists.Options{})
+	inputs, err := arguments.Inputs(c.Inputs, p.stdin, lists.Options{Format: s.Format, URLColumn: s.URLColumn})
 	if err != nil {
 		return usageError{err}
 	}
 	if len(inputs) == 0 && !local.Exists(s.Out) {
 		return usageError{fmt.Errorf("give a URL, a list, or - for standard input: %s holds no run to finish", s.Out)}
+	}
+	if len(inputs) == 0 && s.Store == store.Files && !settings.Given(line, "store") {
+		s.Store = "" // finishing a folder needs no reminder of its store
 	}
 	err = p.download(ctx, s, inputs)
 	if errors.Is(err, context.Canceled) {

@@ -48,9 +48,9 @@ func (c *flowSpecCommand) Run(p *program, line *kong.Context) error {
 	if err != nil {
 		return usageError{fmt.Errorf("--columns: %w", err)}
 	}
-	chosen, err := settings.Resolve(settings.Spec, line, c.Settings)
+	chosen, err := p.resolve(settings.Spec, line, c.Settings)
 	if err != nil {
-		return usageError{err}
+		return err
 	}
 	if err := p.checkFetcher(chosen); err != nil {
 		return err

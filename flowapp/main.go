@@ -20,6 +20,7 @@ const (
 	exitOK          = 0
 	exitUnfinished  = 1
 	exitUsage       = 2
+	exitFailedURLs  = 3
 	exitInterrupted = 130
 )
 
@@ -52,7 +53,10 @@ func (p *program) run(ctx context.Context, args []string) int {
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted
 	}
-	p.console.Printf("urlflow: %v", err)
+	p.console.Fail(err)
+	if errors.As(err, new(failedURLs)) {
+		return exitFailedURLs
+	}
 	if errors.As(err, new(usageError)) || errors.As(err, new(*lists.Error)) || errors.Is(err, local.ErrOtherStore) {
 		return exitUsage
 	}

@@ -48,7 +48,7 @@ func TestWrongUsageIsNamedAndMakesNoFolder(t *testing.T) {
 		"fetch - --timeout 5":       "--timeout",
 		"fetch - --max-body 8miles": `--max-body: "8miles"`,
 		"fetch - --allow-net lan":   `--allow-net: "lan"`,
-		"fetch - --store zip":       "files, none",
+		"fetch - --store zip":       "files, warc, tar, none",
 		"fetch - --fetcher curl":    "describe, http",
 	} {
 		expect(t.Context(), t, strings.Fields(args), exitUsage, named)

@@ -25,6 +25,8 @@ import (
 type Options struct {
 	// Flags are passed to "urlflow flow spec", whose output is the pipeline.
 	Flags []string
+	// Env is added to the companions' environment, as by entrypoint.env.
+	Env []string
 	// Static is added to that pipeline's settings, as by a user's editor.
 	Static Settings
 
@@ -105,6 +107,7 @@ func Start(tb testing.TB, options Options) *Worker {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { log.Close() })
+	user.Env = append(user.Env, options.Env...)
 	for range cmp.Or(options.Companions, 1) {
 		w.companions = append(w.companions, &companion{user: user, log: log})
 	}

@@ -17,7 +17,8 @@ import (
 
 // Console may be used from many goroutines.
 type Console struct {
-	out io.Writer
+	out   io.Writer
+	style Style
 	// width is nil unless out is a terminal.
 	width func() int
 
@@ -51,17 +52,17 @@ func (c *Console) DropStatus() { c.width = nil }
 // Live reports whether the console is a terminal, which can show a status line.
 func (c *Console) Live() bool { return c.width != nil }
 
-// Printf writes one line, above the status line if there is one.
-func (c *Console) Printf(format string, args ...any) {
+// print writes one line, above the status line if there is one.
+func (c *Console) print(line string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.draw(escape(fmt.Sprintf(format, args...))+"\n", c.status)
+	c.draw(escape(line)+"\n", c.status)
 }
 
 // Write prints whole lines, for a logger.
 func (c *Console) Write(text []byte) (int, error) {
 	for line := range strings.Lines(string(text)) {
-		c.Printf("%s", strings.TrimSuffix(line, "\n"))
+		c.print(strings.TrimSuffix(line, "\n"))
 	}
 	return len(text), nil
 }

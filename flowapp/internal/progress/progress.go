@@ -23,9 +23,9 @@ const (
 // and otherwise in periodic lines. hostRate is the requests a second that one
 // host is allowed, or 0 for any number.
 func Show(out *console.Console, read func() local.Progress, hostRate func(host string) float64) (stop func()) {
-	interval, show := plainInterval, func(line string) { out.Printf("%s", line) }
+	interval := plainInterval
 	if out.Live() {
-		interval, show = liveInterval, out.SetStatus
+		interval = liveInterval
 	}
 	m := newMeter(time.Now(), hostRate)
 	stopped := make(chan struct{})
@@ -36,7 +36,13 @@ func Show(out *console.Console, read func() local.Progress, hostRate func(host s
 		for {
 			select {
 			case <-ticker.C:
-				show(m.line(time.Now(), read()))
+				p := read()
+				if line := m.line(time.Now(), p); out.Live() {
+					out.SetStatus(line)
+				} else {
+					done, failed := tally(p)
+					out.Tell([]string{line}, "progress", "done", done, "failed", failed, "pending", p.Pending, "reading", p.Reading, "text", line)
+				}
 			case <-stopped:
 				out.SetStatus("")
 				return
@@ -81,33 +87,39 @@ func (m *meter) line(now time.Time, p local.Progress) string {
 		more = "+"
 	}
 	line := fmt.Sprintf("%d/%d%s done, %d failed, %.1f URLs/s, %s/s", done, done+p.Pending, more, failed, speed, bytes)
-	switch left := m.secondsLeft(now, p, speed); {
+	left, cause := m.timeLeft(now, p, speed)
+	switch {
 	case p.Reading && p.Pending == 0:
 		return line + ", reading input"
 	case left == 0:
 		return line
 	case p.Reading:
-		return line + ", at least " + span(left) + " left"
+		return line + ", at least " + span(left) + " left" + cause
 	default:
-		return line + ", " + span(left) + " left"
+		return line + ", " + span(left) + " left" + cause
 	}
 }
 
-// secondsLeft is the longer of what the present speed needs for all URLs, and
-// what any one host needs at its rate. It is 0 if neither is known.
-func (m *meter) secondsLeft(now time.Time, p local.Progress, speed float64) float64 {
-	var left float64
+// timeLeft is the longer of what the present speed needs for all URLs, and what
+// any one host needs at its rate; 0 if neither is known. If one host accounts for
+// most of it, cause names that host, since its rate is what a user can change.
+func (m *meter) timeLeft(now time.Time, p local.Progress, speed float64) (seconds float64, cause string) {
 	if speed > 0 {
-		left = float64(p.Pending) / speed
+		seconds = float64(p.Pending) / speed
 	}
-	for _, host := range p.Busiest {
-		needs := max(host.PausedUntil.Sub(now), 0).Seconds()
-		if rate := m.hostRate(host.Host); rate > 0 {
-			needs += float64(host.Pending) / rate
-		}
-		left = max(left, needs)
+	if len(p.Busiest) == 0 {
+		return seconds, ""
 	}
-	return left
+	host := p.Busiest[0]
+	needs := host.SecondsNeeded(now, m.hostRate(host.Host))
+	switch {
+	case needs < seconds/2 && int64(host.Pending) <= p.Pending/2:
+	case host.PausedUntil.After(now):
+		cause = " (" + host.Host + ", paused)"
+	default:
+		cause = " (" + host.Host + ")"
+	}
+	return max(seconds, needs), cause
 }
 
 // span shows seconds in their two largest units.

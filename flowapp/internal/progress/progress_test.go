@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/local"
+	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/flowapp/internal/console"
 )
@@ -14,12 +15,12 @@ import (
 func TestTimeLeft(t *testing.T) {
 	start := time.Unix(1e9, 0)
 	now := start.Add(10 * time.Second)
-	for want, busiest := range map[string]local.HostLoad{
-		", 10s left":  {Pending: 4},
-		", 5m0s left": {Pending: 600},
-		", 1h5m left": {Pending: 600, PausedUntil: now.Add(time.Hour)},
+	for want, busiest := range map[string]results.HostLoad{
+		", 10s left":  {Host: "a.io", Pending: 4},
+		", 5m0s left (a.io)": {Host: "a.io", Pending: 600},
+		", 1h5m left (a.io, paused)": {Host: "a.io", Pending: 600, PausedUntil: now.Add(time.Hour)},
 	} {
-		p := local.Progress{Pending: 1000, Run: local.RunTotals{Done: 1000}, Busiest: []local.HostLoad{busiest}}
+		p := local.Progress{Pending: 1000, Run: local.RunTotals{Done: 1000}, Busiest: []results.HostLoad{busiest}}
 		if got := newMeter(start, func(string) float64 { return 2 }).line(now, p); !strings.HasSuffix(got, want) {
 			t.Errorf("got %q, want it to end in %q", got, want)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/urlflow/urlflow/adapters/local"
 	"github.com/urlflow/urlflow/adapters/store"
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/flowapp/internal/console"
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
 )
 
@@ -20,7 +21,13 @@ type Summary struct {
 	Elapsed time.Duration
 	// Finished is set if every row has its result.
 	Finished   bool
-	Dir, Store string
+	Dir string
+}
+
+// Tell prints the summary in the console's style.
+func (s Summary) Tell(out *console.Console) {
+	out.Tell(s.Lines(), "summary", "finished", s.Finished, "seconds", s.Elapsed.Seconds(), "bytes", s.Run.Bytes,
+		"pending", s.Pending, "outcomes", s.Outcomes, "results", filepath.Join(s.Dir, local.ResultsFile))
 }
 
 // Lines says what this run did, what the folder now holds, and what to do about
@@ -57,6 +64,8 @@ func (s Summary) headline() string {
 	switch {
 	case !s.Finished:
 		return fmt.Sprintf("Stopped after %s, with %d still queued.", did, s.Pending)
+	case s.Run.Retried > 0:
+		return fmt.Sprintf("Finished %s; %d of them had failed before.", did, s.Run.Retried)
 	case s.Run.Done > 0 && s.Run.Known > 0:
 		return fmt.Sprintf("Finished %s; %d in the input had been seen before.", did, s.Run.Known)
 	case s.Run.Done > 0:
@@ -70,10 +79,7 @@ func (s Summary) headline() string {
 
 // tally counts the folder's results, and those of them that are not OK.
 func tally(p local.Progress) (done, failed int64) {
-	for _, count := range p.Outcomes {
-		done += count
-	}
-	return done, done - p.Outcomes[core.OK]
+	return p.Done(), p.Done() - p.Outcomes[core.OK]
 }
 
 func urls(n int64) string {
@@ -84,24 +90,24 @@ func urls(n int64) string {
 }
 
 func advice(outcome core.Outcome) string {
-	// A folder keeps a failure as that URL's one result.
-	const afresh = ", with another --out."
+	// A folder keeps a failure as that URL's one result, unless it is transient and is retried.
+	const afresh, again = ", with another --out.", ", with --retry-failed."
 	return map[core.Outcome]string{
-		core.HTTPError:         `the server answered with an error; see "status" in the results. After 429 or 5xx, try a lower --rate` + afresh,
+		core.HTTPError:         `the server answered with an error; see "status" in the results. After 429 or 5xx, try a lower --rate` + again,
 		core.RobotsDenied:      "the site's robots.txt forbids these URLs; ask its owner for access.",
-		core.RobotsUnreachable: "the site's robots.txt could not be read, so no page was requested. Try later" + afresh,
+		core.RobotsUnreachable: "the site's robots.txt could not be read, so no page was requested. Try later" + again,
 		core.BlockedAddress:    "the address is not public. If you trust the list, add --allow-net CIDR or --allow-private" + afresh,
 		core.InvalidURL:        `these lines are not http or https URLs; see "error" in the results, mend them and run again.`,
 		core.TooLarge:          "the body is over the size cap. Raise --max-body" + afresh,
-		core.Truncated:         "the server ended the body early. Try more --retries" + afresh,
-		core.Timeout:           "the server was too slow. Try a longer --timeout or a lower --concurrency" + afresh,
-		core.DNSError:          "the host's name did not resolve. Check its spelling and your network, then try again" + afresh,
-		core.ConnectError:      "the connection was refused or broke. Check the port and your network, then try again" + afresh,
+		core.Truncated:         "the server ended the body early. Try more --retries" + again,
+		core.Timeout:           "the server was too slow. Try a longer --timeout or a lower --concurrency" + again,
+		core.DNSError:          "the host's name did not resolve. Check its spelling and your network, then try again" + again,
+		core.ConnectError:      "the connection was refused or broke. Check the port and your network, then try again" + again,
 		core.TLSError:          "no trusted TLS connection could be made. A site without TLS needs http:// in its URLs; a private authority needs --ca-file.",
 		core.TooManyRedirects:  "the redirects did not end; the site may want cookies or a login.",
 		core.BadResponse:       `the answer could not be understood; see "error" in the results.`,
-		core.Throttled:         "the host asked for a longer pause than is waited out. Lower --rate or raise --max-pause" + afresh,
-		core.HostDown:          "the host kept failing, so its other URLs were not tried. Try later" + afresh,
+		core.Throttled:         "the host asked for a longer pause than is waited out. Lower --rate or raise --max-pause" + again,
+		core.HostDown:          "the host kept failing, so its other URLs were not tried. Try later" + again,
 		core.BacklogFull:       "the host's queue had no room. Give these URLs again" + afresh,
 	}[outcome]
 }

@@ -2,13 +2,16 @@ package settings
 
 import (
 	"fmt"
+	"net"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/urlflow/urlflow/adapters/flow"
+	"github.com/urlflow/urlflow/adapters/lists"
 	"github.com/urlflow/urlflow/adapters/store"
 )
 
@@ -25,6 +28,11 @@ func (s Settings) Check(place Place) error {
 		holds       bool
 		must        string
 	}{
+		{"format", s.Format, s.Format == "" || slices.Contains(lists.Formats(), s.Format), "be one of " + strings.Join(lists.Formats(), ", ")},
+		{"shard-size", s.ShardSize.String(), s.ShardSize > 0, "be at least one byte"},
+		{"log-format", s.LogFormat, s.LogFormat == "text" || s.LogFormat == "json", "be text or json"},
+		{"verbose", "true", !s.Verbose || !s.Quiet, "not be given with --quiet"},
+		{"metrics", s.Metrics, s.Metrics == "" || isAddress(s.Metrics), "be an address such as 127.0.0.1:9090"},
 		{"out", s.Out, s.Out != "", "name a folder"},
 		{"store", s.Store, slices.Contains(store.Names(), s.Store), "be one of " + strings.Join(store.Names(), ", ")},
 		{"max-body", s.MaxBody.String(), s.MaxBody > 0, "be at least one byte"},
@@ -51,4 +59,10 @@ func (s Settings) Check(place Place) error {
 		}
 	}
 	return nil
+}
+
+func isAddress(address string) bool {
+	_, port, _ := net.SplitHostPort(address)
+	_, err := strconv.ParseUint(port, 10, 16)
+	return err == nil
 }

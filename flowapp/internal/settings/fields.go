@@ -25,10 +25,14 @@ const (
 	Companion Place = "companion"
 	// Spec is a Flow spec, which anyone who reaches the companion's port can send.
 	Spec Place = "spec"
+
+	anywhere Place = "*"
 )
 
 // Has reports whether a setting with this "in" tag is chosen here.
-func (p Place) Has(in string) bool { return in == "" || slices.Contains(strings.Fields(in), string(p)) }
+func (p Place) Has(in string) bool {
+	return in == "" || p == anywhere || slices.Contains(strings.Fields(in), string(p))
+}
 
 // field is one setting of a [Settings].
 type field struct {
@@ -61,18 +65,27 @@ func flagName(goField reflect.StructField) string {
 	return name.String()
 }
 
-// Set sets the setting with this name, spelled with dashes or underscores. The
-// value is text as in a flag, a boolean, a number, or a list of those.
-func (s *Settings) Set(place Place, name string, value any) error {
+// field finds a setting by its name, spelled with dashes or underscores.
+func (s *Settings) field(place Place, name string) (field, bool) {
 	for _, f := range s.fields(place) {
-		if f.name == strings.ReplaceAll(name, "_", "-") {
-			if err := assign(f.value, value); err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
-			return nil
+		if f.name == strings.ReplaceAll(name, "_", "-") && f.name != "config" {
+			return f, true
 		}
 	}
-	return fmt.Errorf("%s: there is no such setting here", name)
+	return field{}, false
+}
+
+// Set sets the named setting. The value is text as in a flag, a boolean, a
+// number, or a list of those.
+func (s *Settings) Set(place Place, name string, value any) error {
+	f, known := s.field(place, name)
+	if !known {
+		return fmt.Errorf("%s: there is no such setting here", name)
+	}
+	if err := assign(f.value, value); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
 }
 
 func assign(target reflect.Value, value any) error {

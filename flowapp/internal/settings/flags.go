@@ -22,19 +22,7 @@ func Tailor() kong.Option {
 		return nil
 	})
 }
-
-// Resolve returns the settings of a place: its defaults, under the flags that
-// the command line gave and that were parsed into flagged.
-func Resolve(place Place, line *kong.Context, flagged Settings) (Settings, error) {
-	s, err := Defaults(place)
-	if err != nil {
-		return s, err
-	}
-	given := flagged.fields(place)
-	for i, f := range s.fields(place) {
-		if slices.ContainsFunc(line.Path, func(step *kong.Path) bool { return step.Flag != nil && step.Flag.Name == f.name }) {
-			f.value.Set(given[i].value)
-		}
-	}
-	return s, s.Check(place)
+// Given reports whether the command line has the named flag.
+func Given(line *kong.Context, name string) bool {
+	return slices.ContainsFunc(line.Path, func(step *kong.Path) bool { return step.Flag != nil && step.Flag.Name == name })
 }

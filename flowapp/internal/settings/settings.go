@@ -12,6 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/urlflow/urlflow/adapters/lists"
 	"github.com/urlflow/urlflow/adapters/store"
 )
 
@@ -19,9 +20,17 @@ import (
 // dashes, is the setting's name. The "flow" tag is its default on Flow, if that
 // differs, and the "in" tag is explained at [Place].
 type Settings struct {
-	Out     string `in:"fetch" group:"Output" default:"urlflow-out" placeholder:"DIR" help:"Output folder (default ${default})."`
-	Store   string `in:"fetch" group:"Output" default:"files" placeholder:"KIND" help:"How bodies are kept: ${stores} (default ${default})."`
-	MaxBody Size   `group:"Output" default:"1GiB" flow:"8MiB" placeholder:"SIZE" help:"Largest body; a longer one ends as too_large (default ${default})."`
+	Config string `placeholder:"FILE" help:"A TOML file of settings. Flags go over URLFLOW_* variables, and those over the file."`
+
+	Format      string `in:"fetch" group:"Input" placeholder:"NAME" help:"The lists' format: ${formats} (default: found out)."`
+	URLColumn   string `name:"url-column" in:"fetch" group:"Input" placeholder:"NAME" help:"The column with the URLs (default: found out)."`
+	RetryFailed bool   `in:"fetch" group:"Input" help:"Try the folder's transient failures again, and replace their results."`
+
+	Out       string `in:"fetch" group:"Output" default:"urlflow-out" placeholder:"DIR" help:"Output folder (default ${default})."`
+	Store     string `in:"fetch" group:"Output" default:"files" placeholder:"KIND" help:"How bodies are kept: ${stores} (default ${default})."`
+	ShardSize Size   `in:"fetch" group:"Output" default:"1GiB" placeholder:"SIZE" help:"Size of a warc or tar shard (default ${default})."`
+	Fail      bool   `in:"fetch" group:"Output" help:"Exit with 3 if any outcome is neither ok nor robots_denied."`
+	MaxBody   Size   `group:"Output" default:"1GiB" flow:"8MiB" placeholder:"SIZE" help:"Largest body; a longer one ends as too_large (default ${default})."`
 
 	Rate            float64       `group:"Politeness" default:"2" placeholder:"N" help:"Requests a second to one host; 0 is unlimited (default ${default})."`
 	HostRate        []HostRate    `group:"Politeness" placeholder:"HOST=N" help:"Another rate for one host. Repeatable."`
@@ -36,8 +45,8 @@ type Settings struct {
 	Timeout      time.Duration `group:"Requests" default:"5m" placeholder:"TIME" help:"Limit of one attempt, from dialling to the last byte (default ${default})."`
 	AllowNet     []Network     `group:"Requests" placeholder:"CIDR" help:"Allow a non-public network or address. Repeatable."`
 	AllowPrivate bool          `group:"Requests" help:"Allow loopback, private and other non-public addresses."`
-	Header       []Header      `group:"Requests" short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"Add a header. It does not follow a redirect to another origin. Repeatable."`
-	Proxy        Proxy         `group:"Requests" placeholder:"URL" help:"An http, https or socks5 proxy (default: HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY)."`
+	Header       []Header      `group:"Requests" secret:"" short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"Add a header. It does not follow a redirect to another origin. Repeatable."`
+	Proxy        Proxy         `secret:"" group:"Requests" placeholder:"URL" help:"An http, https or socks5 proxy (default: HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY)."`
 	CAFile       string        `name:"ca-file" group:"Requests" placeholder:"FILE" help:"Trust these PEM certificates too."`
 	Insecure     bool          `group:"Requests" help:"Accept any TLS certificate."`
 	DNS          Server        `name:"dns" group:"Requests" placeholder:"IP[:PORT]" help:"The DNS server to ask (default: the system's)."`
@@ -46,6 +55,11 @@ type Settings struct {
 	FlushMaxWait time.Duration `group:"Batching" default:"15s" placeholder:"TIME" help:"It starts no later than this after its first URL (default ${default})."`
 	FlushSize    int           `group:"Batching" default:"1000" placeholder:"N" help:"It starts at once when it holds this many URLs (default ${default})."`
 
+	Quiet     bool   `in:"fetch companion" group:"Messages" short:"q" help:"Print only warnings and errors."`
+	Verbose   bool   `in:"fetch companion" group:"Messages" short:"v" help:"Print each result and retry too."`
+	LogFormat string `in:"fetch companion" group:"Messages" default:"text" placeholder:"KIND" help:"text or json (default ${default})."`
+	Metrics   string `in:"fetch companion" group:"Messages" placeholder:"ADDR" help:"Serve Prometheus metrics at http://ADDR/metrics."`
+
 	MaxBacklog Size          `in:"spec companion" group:"Flow" default:"${backlog}" placeholder:"SIZE" help:"The most that waits for one host; further URLs end as backlog_full (default ${default})."`
 	CallWait   time.Duration `in:"spec companion" group:"Flow" default:"500ms" placeholder:"TIME" help:"How long a call waits for the downloads that it started (default ${default})."`
 	Listen     string        `in:"companion" group:"Flow" default:"127.0.0.1" placeholder:"IP" help:"The address to serve on; the protocol has no authentication (default ${default})."`
@@ -53,7 +67,10 @@ type Settings struct {
 
 // Vars are the values that the tags of [Settings] refer to.
 func Vars() kong.Vars {
-	return kong.Vars{"backlog": "4MiB", "agent": "urlflow/" + Version(), "stores": strings.Join(store.Names(), ", ")}
+	return kong.Vars{
+		"backlog": "4MiB", "agent": "urlflow/" + Version(),
+		"stores": strings.Join(store.Names(), ", "), "formats": strings.Join(lists.Formats(), ", "),
+	}
 }
 
 // Defaults are the settings when nothing is chosen.

@@ -1,0 +1,100 @@
+package settings
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+	"github.com/pelletier/go-toml/v2"
+)
+
+const variablePrefix = "URLFLOW_"
+
+// Resolve returns the settings of a place. The flags that the command line gave,
+// which were parsed into flagged, go over the variables, and those over the
+// config file and the defaults.
+func Resolve(place Place, line *kong.Context, flagged Settings) (Settings, error) {
+	s, err := Defaults(place)
+	if err != nil {
+		return s, err
+	}
+	if path := cmp.Or(flagged.Config, os.Getenv(variablePrefix+"CONFIG")); path != "" {
+		if err := s.readFile(place, path); err != nil {
+			return s, fmt.Errorf("--config %s: %w", path, err)
+		}
+	}
+	if err := s.readVariables(place, os.Environ()); err != nil {
+		return s, err
+	}
+	given := flagged.fields(place)
+	for i, f := range s.fields(place) {
+		if Given(line, f.name) {
+			f.value.Set(given[i].value)
+		}
+	}
+	s.Config = ""
+	return s, s.Check(place)
+}
+
+func (s *Settings) readFile(place Place, path string) error {
+	text, err := ReadSmallFile(path)
+	if err != nil {
+		return err
+	}
+	var values map[string]any
+	if err := toml.Unmarshal([]byte(strings.TrimPrefix(string(text), "\ufeff")), &values); err != nil {
+		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ := syntax.Position()
+			return fmt.Errorf("line %d: %w", line, err)
+		}
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		// One file may serve several commands, so another's setting is no mistake.
+		if f, known := s.field(anywhere, name); !known || place.Has(f.tag.Get("in")) {
+			err = errors.Join(err, s.Set(place, name, values[name]))
+		}
+	}
+	return err
+}
+
+func (s *Settings) readVariables(place Place, environment []string) error {
+	for _, variable := range environment {
+		name, text, _ := strings.Cut(variable, "=")
+		setting, ours := strings.CutPrefix(name, variablePrefix)
+		if !ours || text == "" || setting == "CONFIG" {
+			continue
+		}
+		f, known := s.field(anywhere, strings.ToLower(setting))
+		if !known {
+			return fmt.Errorf("%s: there is no such setting", name)
+		}
+		// A secret is put in a variable to keep it out of a spec.
+		if _, secret := f.tag.Lookup("secret"); !place.Has(f.tag.Get("in")) || secret && place == Spec {
+			continue
+		}
+		if err := assign(f.value, f.split(text)); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// split makes a repeatable setting's items of a variable: its lines, and the
+// parts between commas unless an item may hold one.
+func (f field) split(text string) any {
+	if f.value.Kind() != reflect.Slice {
+		return text
+	}
+	items := []any{}
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == ',' && f.tag.Get("sep") != "none" }) {
+		items = append(items, strings.TrimSpace(item))
+	}
+	return items
+}
