@@ -121,6 +121,9 @@ func (d *download) receive(r *request, resp *http.Response, from target, u *url.
 		return location, nil
 	}
 	failed := statusFailure(resp.StatusCode)
+	if d.forRobots && resp.StatusCode/100 == 5 {
+		failed.transient = true // a whole origin's URLs depend on it
+	}
 	if isRefusal(resp.StatusCode) {
 		now := time.Now()
 		if pause := retryAfter(resp.Header, now); pause > 0 {

@@ -10,15 +10,23 @@ import (
 	"net/url"
 	"sync/atomic"
 	"time"
+
+	"github.com/urlflow/urlflow/core"
 )
+
+// maxHTTP2Sends ends the transport's replays of a request whose stream is reset
+// each time. It would go on for ever, with a new connection for each.
+const maxHTTP2Sends = 3
 
 // request is one request on the wire, from dialling to the end of its body.
 type request struct {
 	watchdog
 	turn  *turn
 	trace httptrace.ClientTrace
-	// withheld is why the pacer did not let the request leave.
+	// withheld is why the request was not let leave.
 	withheld error
+	// http2Sends counts the times that it was given an HTTP/2 connection.
+	http2Sends int
 
 	// The transport's goroutines set these.
 	answered, http2 atomic.Bool
@@ -64,6 +72,13 @@ func (r *request) roundTrip(transport http.RoundTripper, u *url.URL, header http
 func (r *request) awaitSend(info httptrace.GotConnInfo) {
 	conn, isTLS := info.Conn.(*tls.Conn)
 	r.http2.Store(isTLS && conn.ConnectionState().NegotiatedProtocol == protocolHTTP2)
+	if r.http2.Load() {
+		if r.http2Sends++; r.http2Sends > maxHTTP2Sends {
+			r.withheld = transient(core.ConnectError, "the server keeps refusing the request over HTTP/2").at(unanswered)
+			r.cancel()
+			return
+		}
+	}
 	r.pause()
 	err := r.turn.send(r.ctx)
 	r.resume()
