@@ -13,6 +13,8 @@ type Request struct {
 	Host, Path string
 	URL, Proto string
 	Header     http.Header
+	// Client is the far end's address, which tells connections apart.
+	Client string
 }
 
 // Log is requests in order of arrival.
@@ -21,6 +23,15 @@ type Log []Request
 // Pages leaves out the requests for robots.txt.
 func (l Log) Pages() Log {
 	return slices.DeleteFunc(slices.Clone(l), func(r Request) bool { return r.Path == robotsPath })
+}
+
+// Paths lists what was requested.
+func (l Log) Paths() []string {
+	var paths []string
+	for _, r := range l {
+		paths = append(paths, r.Path)
+	}
+	return paths
 }
 
 // CountByURL is how often each URL was requested.

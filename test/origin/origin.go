@@ -32,22 +32,39 @@ func Start(tb testing.TB, hosts int, handler http.Handler) *Farm {
 	return farm
 }
 
+// StartOn is [Start] with one host, on the given loopback address.
+func StartOn(tb testing.TB, host string, handler http.Handler) *Farm {
+	tb.Helper()
+	farm := &Farm{}
+	farm.serveOn(tb, host, handler, (*httptest.Server).Start)
+	return farm
+}
+
 func (f *Farm) serve(tb testing.TB, hosts int, handler http.Handler, start func(*httptest.Server)) {
 	tb.Helper()
 	for i := range hosts {
-		host := address(i).String()
-		listener, err := net.Listen("tcp", host+":0")
-		if err != nil {
-			tb.Skipf("this system cannot listen on %s: %v", host, err)
-		}
-		server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: f.logged(host, handler)}}
-		start(server)
-		tb.Cleanup(func() {
-			server.CloseClientConnections() // Close alone would wait for a stalled handler
-			server.Close()
-		})
-		f.URLs = append(f.URLs, server.URL)
+		f.serveOn(tb, address(i).String(), handler, start)
 	}
+}
+
+func (f *Farm) serveOn(tb testing.TB, host string, handler http.Handler, start func(*httptest.Server)) {
+	tb.Helper()
+	server := &httptest.Server{Listener: listen(tb, host), Config: &http.Server{Handler: f.logged(host, handler)}}
+	start(server)
+	tb.Cleanup(func() {
+		server.CloseClientConnections() // Close alone would wait for a stalled handler
+		server.Close()
+	})
+	f.URLs = append(f.URLs, server.URL)
+}
+
+func listen(tb testing.TB, host string) net.Listener {
+	tb.Helper()
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
+	if err != nil {
+		tb.Skipf("this system cannot listen on %s: %v", host, err)
+	}
+	return listener
 }
 
 func address(host int) net.IP {
@@ -56,17 +73,25 @@ func address(host int) net.IP {
 
 func (f *Farm) logged(host string, next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		f.mu.Lock()
-		f.log = append(f.log, Request{
-			Time: time.Now(), Host: host, Path: r.RequestURI,
-			URL: requestURL(r), Proto: r.Proto, Header: r.Header,
+		f.record(Request{
+			Host: host, Path: r.RequestURI,
+			URL: requestURL(r), Proto: r.Proto, Header: r.Header, Client: r.RemoteAddr,
 		})
-		f.mu.Unlock()
 		next.ServeHTTP(w, r)
 	}
 }
 
+func (f *Farm) record(r Request) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	r.Time = time.Now()
+	f.log = append(f.log, r)
+}
+
 func requestURL(r *http.Request) string {
+	if r.URL.Host != "" { // a request to a proxy
+		return r.RequestURI
+	}
 	if r.TLS != nil {
 		return "https://" + r.Host + r.RequestURI
 	}
