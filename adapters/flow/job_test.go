@@ -3,6 +3,8 @@ package flow
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -147,4 +149,29 @@ func TestStateOfANewerFormatIsRefused(t *testing.T) {
 			t.Errorf("%s: error %v", value, err)
 		}
 	}
+}
+
+// Every later release must go on from this value; add a fixture for a new format, and keep this one.
+func TestAStateOfFormatVersion1Resumes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		var calls []string
+		p := newPartition(t, func(ctx context.Context, req core.Request, body core.Sink) (core.Result, error) {
+			calls = append(calls, fmt.Sprint(req.URL, " after ", req.Attempts, " at ", time.Since(start).Truncate(time.Second)))
+			return fake.Echo(ctx, req, body)
+		})
+		p.job.settings.Lanes.HostConcurrency = 1
+		p.job.pool.Reconfigure(p.job.settings.Lanes)
+		var err error
+		p.state, err = os.ReadFile("testdata/version1.yson")
+		check(t, err)
+		p.timer = start.Add(30 * time.Second)
+		p.fire()
+		p.fire()
+		p.wantIdleWith(3)
+		want := []string{"http://a.test/1 after 0 at 30s", "http://a.test/2 after 1 at 30s", "http://a.test/3 after 2 at 1m10s"}
+		if !slices.Equal(calls, want) {
+			t.Errorf("calls = %q", calls)
+		}
+	})
 }

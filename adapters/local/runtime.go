@@ -121,5 +121,7 @@ type faultError struct {
 	err   error
 }
 
-func (e *faultError) Error() string { return e.doing + ": " + e.err.Error() }
+func (e *faultError) Error() string {
+	return e.doing + ": " + e.err.Error() + ". No URL is blamed: mend that, and run the same command again to resume"
+}
 func (e *faultError) Unwrap() error { return e.err }
