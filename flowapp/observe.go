@@ -34,7 +34,7 @@ func newObserver(lifecycle fx.Lifecycle, s settings.Settings, logger *slog.Logge
 		if err != nil {
 			return fmt.Errorf("--metrics: %w", err)
 		}
-		logger.Debug("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
+		logger.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
 		go func() { _ = server.Serve(listener) }() // it ends with Close
 		return nil
 	}, server.Close))

@@ -13,7 +13,7 @@ func TestMetricsFollowARun(t *testing.T) {
 	t.Parallel()
 	gate := origin.NewGate(3)
 	farm, user := origin.Start(t, 1, gate), harness.New(t)
-	run := user.Start("fetch", user.WriteList("urls.txt", farm.List(10)), "--allow-private", "--rate", "0", "--verbose", "--metrics", "127.0.0.1:0")
+	run := user.Start("fetch", user.WriteList("urls.txt", farm.List(10)), "--allow-private", "--rate", "0", "--metrics", "127.0.0.1:0")
 	var page string
 	run.Await("three results in the metrics", func() bool {
 		page = harness.Metrics(run.Stderr())

@@ -19,7 +19,7 @@ func TestTheCompanionServesMetricsAndKeepsAPause(t *testing.T) {
 		}
 	}))
 	options := quick("--ignore-robots", "--host-concurrency", "1")
-	options.Env = []string{"URLFLOW_METRICS=127.0.0.1:0", "URLFLOW_VERBOSE=true"}
+	options.Env = []string{"URLFLOW_METRICS=127.0.0.1:0"}
 	worker := flowsim.Start(t, options)
 	worker.Send(flowsim.Messages(refusing.List(3)...)...)
 

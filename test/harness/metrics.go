@@ -6,7 +6,7 @@ import (
 	"regexp"
 )
 
-// Metrics scrapes the program whose verbose log this is. It returns nothing until
+// Metrics scrapes the program whose log this is. It returns nothing until
 // the log names the address.
 func Metrics(log string) string {
 	url := regexp.MustCompile(`http://127\.0\.0\.1:\d+/metrics`).FindString(log)
