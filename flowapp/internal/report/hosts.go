@@ -2,8 +2,8 @@ package report
 
 import (
 	"cmp"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/urlflow/urlflow/adapters/results"
 )
@@ -30,12 +30,12 @@ type Host struct {
 	totalMS int64
 }
 
-// ranking scores a host; the highest comes first.
-type ranking func(*Host) int64
+// ranking scores a host, the highest first, if it belongs in the ranking at all.
+type ranking func(*Host) (score int64, belongs bool)
 
-func busiest(h *Host) int64 { return h.Results }
-func failing(h *Host) int64 { return h.Failed }
-func slowest(h *Host) int64 { return h.MeanMS }
+func busiest(h *Host) (int64, bool) { return h.Results, true }
+func failing(h *Host) (int64, bool) { return h.Failed, h.Failed > 0 }
+func slowest(h *Host) (int64, bool) { return h.MeanMS, h.Timed > 0 }
 
 // hostTable holds at most limit hosts. When it is full it forgets all but the
 // leaders of each ranking; a host that comes again is then counted from zero.
@@ -80,22 +80,36 @@ func (t *hostTable) host(name string) *Host {
 // leaders are the first n hosts of each ranking.
 func (t *hostTable) leaders(n int) map[string]*Host {
 	leaders := map[string]*Host{}
-	for _, score := range []ranking{busiest, failing, slowest} {
-		for _, h := range first(t.byName, n, score) {
+	for _, rank := range []ranking{busiest, failing, slowest} {
+		for _, h := range first(t.byName, n, rank) {
 			leaders[h.Host] = h
 		}
 	}
 	return leaders
 }
 
-func first(hosts map[string]*Host, n int, score ranking) []*Host {
-	ranked := slices.SortedFunc(maps.Values(hosts), func(a, b *Host) int {
-		if order := cmp.Compare(score(b), score(a)); order != 0 {
-			return order
+func first(hosts map[string]*Host, n int, rank ranking) []*Host {
+	type entry struct {
+		score int64
+		host  *Host
+	}
+	entries := make([]entry, 0, len(hosts))
+	for _, h := range hosts {
+		if score, belongs := rank(h); belongs {
+			entries = append(entries, entry{score, h})
 		}
-		return cmp.Compare(a.Host, b.Host)
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		if a.score != b.score {
+			return cmp.Compare(b.score, a.score)
+		}
+		return strings.Compare(a.host.Host, b.host.Host)
 	})
-	return ranked[:min(n, len(ranked))]
+	ranked := make([]*Host, min(n, len(entries)))
+	for i := range ranked {
+		ranked[i] = entries[i].host
+	}
+	return ranked
 }
 
 func (t *hostTable) fill(r *Report) {
@@ -103,12 +117,10 @@ func (t *hostTable) fill(r *Report) {
 	if len(listed) > 3*listedHosts {
 		listed = t.leaders(listedHosts)
 	}
-	list := func(n int, score ranking) []Host {
+	list := func(n int, rank ranking) []Host {
 		hosts := []Host{}
-		for _, h := range first(listed, n, score) {
-			if score(h) > 0 {
-				hosts = append(hosts, *h)
-			}
+		for _, h := range first(listed, n, rank) {
+			hosts = append(hosts, *h)
 		}
 		return hosts
 	}
