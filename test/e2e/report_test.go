@@ -18,9 +18,9 @@ type reported struct {
 	Pending         struct{ Rows int }
 }
 
-func reportOn(t *testing.T, user *harness.User, dir string) (r reported) {
+func reportOn(t *testing.T, user *harness.User) (r reported) {
 	t.Helper()
-	exit := user.Run("report", dir, "--json").Expect(0)
+	exit := user.Run("report", "out", "--json").Expect(0)
 	if err := json.Unmarshal([]byte(exit.Stdout), &r); err != nil {
 		t.Fatalf("%v: %s", err, exit)
 	}
@@ -35,7 +35,7 @@ func TestReportOfAFinishedRun(t *testing.T) {
 		strings.Replace(gone, "://", "://user:secret@", 1)+"/<b>gone?key=secret", "ftp://user:secret@files.test/")
 	user.Run(fetch(user.WriteList("urls.txt", urls))...).Expect(0)
 
-	if got, want := reportOn(t, user, "out"), (reported{State: "finished", Results: 8, Failed: 2}); got != want {
+	if got, want := reportOn(t, user), (reported{State: "finished", Results: 8, Failed: 2}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	both := user.Run("report", "out", "--json", "--html", "out/report.html").Expect(0, "out/report.html")
@@ -64,18 +64,18 @@ func TestReportFollowsARun(t *testing.T) {
 
 	run := user.Start(fetch(list)...)
 	run.Await("four results", func() bool { return user.Output("out").Count() == 4 })
-	run.Await("a report of the live run", func() bool { return reportOn(t, user, "out") == want })
+	run.Await("a report of the live run", func() bool { return reportOn(t, user) == want })
 
 	run.Signal(os.Interrupt)
 	run.Wait().Expect(130)
 	want.State = "stopped"
-	if got := reportOn(t, user, "out"); got != want {
+	if got := reportOn(t, user); got != want {
 		t.Errorf("after an interrupt: got %+v, want %+v", got, want)
 	}
 
 	gate.Open()
 	user.Run(fetch(list)...).Expect(0)
-	if got, want := reportOn(t, user, "out"), (reported{State: "finished", Results: 10}); got != want {
+	if got, want := reportOn(t, user), (reported{State: "finished", Results: 10}); got != want {
 		t.Errorf("after a resume: got %+v, want %+v", got, want)
 	}
 }
