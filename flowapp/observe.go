@@ -44,7 +44,7 @@ func newObserver(lifecycle fx.Lifecycle, s settings.Settings, logger *slog.Logge
 func (o observer) onResult(url string, result core.Result) {
 	o.metrics.Observe(result)
 	if o.logger.Enabled(context.Background(), slog.LevelDebug) {
-		o.logger.Debug("result", "url", results.WithoutCredentials(url), "outcome", string(result.Outcome),
+		o.logger.Debug("result", "url", results.Redact(url), "outcome", string(result.Outcome),
 			"status", result.Status, "attempts", result.Attempts, "size", result.Size, "error", result.Error)
 	}
 }

@@ -91,6 +91,14 @@ func (e *engine) publish() error {
 	return e.writeStatus(progress, now)
 }
 
+// keepAlive shows, during a long step without commits, that the run has not been killed.
+func (e *engine) keepAlive() error {
+	if time.Now().Before(e.nextStatus) {
+		return nil
+	}
+	return e.publish()
+}
+
 func (h *host) load() results.HostLoad {
 	return results.HostLoad{Host: h.name, Pending: h.size, PausedUntil: h.batch.NotBefore.UTC()}
 }

@@ -47,7 +47,7 @@ func (f *folder) recoverRetry() error {
 // retryFailed is steps 1 and 2.
 func (e *engine) retryFailed(ctx context.Context) error {
 	f := e.folder
-	kept, dropped, err := f.splitResults(ctx)
+	kept, dropped, err := f.splitResults(ctx, e.keepAlive)
 	if err != nil || len(dropped) == 0 {
 		return errors.Join(err, f.recoverRetry())
 	}
@@ -70,7 +70,8 @@ func (e *engine) retryFailed(ctx context.Context) error {
 }
 
 // splitResults returns the end of the lines that stay, and a count of the others.
-func (f *folder) splitResults(ctx context.Context) (_ resultsMark, dropped map[core.Outcome]int64, err error) {
+// It calls step for each line.
+func (f *folder) splitResults(ctx context.Context, step func() error) (_ resultsMark, dropped map[core.Outcome]int64, err error) {
 	kept, err := openJournal(f.keptLines(), resultsMark{}, f.sync)
 	if err != nil {
 		return resultsMark{}, nil, err
@@ -84,6 +85,9 @@ func (f *folder) splitResults(ctx context.Context) (_ resultsMark, dropped map[c
 
 	dropped = map[core.Outcome]int64{}
 	err = eachLine(ctx, f.results(), 0, func(text []byte, line *results.Line) error {
+		if err := step(); err != nil {
+			return err
+		}
 		if !line.Transient() {
 			return kept.appendText(text)
 		}

@@ -4,8 +4,6 @@ package warcfield
 import (
 	"fmt"
 	"strings"
-
-	"github.com/urlflow/urlflow/adapters/results"
 )
 
 // RequestedURI is our own field of a response record that redirects led to. It
@@ -15,7 +13,7 @@ const RequestedURI = "Urlflow-Requested-URI"
 // URI makes a URL as given fit for a field: with a scheme, without credentials or
 // fragment, and in printable ASCII.
 func URI(url string) string {
-	url, _, _ = strings.Cut(results.WithoutCredentials(strings.TrimSpace(url)), "#")
+	url, _, _ = strings.Cut(withoutCredentials(strings.TrimSpace(url)), "#")
 	if scheme, _, _ := strings.Cut(strings.ToLower(url), ":"); scheme != "http" && scheme != "https" {
 		url = "https://" + strings.TrimPrefix(url, "//")
 	}
@@ -28,4 +26,18 @@ func URI(url string) string {
 		}
 	}
 	return string(uri)
+}
+
+// withoutCredentials removes "user:password@" from a valid URL, however it is spelled.
+func withoutCredentials(url string) string {
+	start := 0
+	if scheme, rest, _ := strings.Cut(url, ":"); !strings.ContainsAny(scheme, `/\@`) && strings.IndexAny(rest, `/\`) == 0 {
+		start = len(scheme) + 1
+	}
+	start = len(url) - len(strings.TrimLeft(url[start:], `/\`))
+	authority := url[start:]
+	if end := strings.IndexAny(authority, `/\?#`); end >= 0 {
+		authority = authority[:end]
+	}
+	return url[:start] + url[start+strings.LastIndexByte(authority, '@')+1:]
 }

@@ -56,7 +56,7 @@ func (c *Console) Live() bool { return c.width != nil }
 func (c *Console) print(line string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.draw(escape(line)+"\n", c.status)
+	c.draw(Escape(line)+"\n", c.status)
 }
 
 // Write prints whole lines, for a logger.
@@ -73,7 +73,7 @@ func (c *Console) SetStatus(status string) {
 		return
 	}
 	// A line that wrapped could not be erased.
-	status = fmt.Sprintf("%.*s", c.width()-1, escape(status))
+	status = fmt.Sprintf("%.*s", c.width()-1, Escape(status))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.draw("", status)
@@ -88,8 +88,8 @@ func (c *Console) draw(lines, status string) {
 	_, _ = io.WriteString(c.out, lines+status) // there is nowhere else to report a failure
 }
 
-// escape spells out control characters, direction overrides and broken UTF-8.
-func escape(text string) string {
+// Escape spells out control characters, direction overrides and broken UTF-8.
+func Escape(text string) string {
 	var safe strings.Builder
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)

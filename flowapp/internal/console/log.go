@@ -35,7 +35,7 @@ func (c *Console) Logger() *slog.Logger {
 	}
 	options.ReplaceAttr = func(_ []string, attr slog.Attr) slog.Attr {
 		if attr.Value.Kind() == slog.KindString {
-			attr.Value = slog.StringValue(escape(attr.Value.String()))
+			attr.Value = slog.StringValue(Escape(attr.Value.String()))
 		}
 		return attr
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/results"
+	"github.com/urlflow/urlflow/flowapp/internal/console"
 )
 
 // ErrNoRun means that a path is not an output folder.
@@ -82,7 +83,7 @@ func Read(ctx context.Context, dir string, now time.Time) (*Report, error) {
 	}
 
 	r := t.report()
-	r.Dir, r.GeneratedAt, r.State = visible(dir), now.UTC().Truncate(time.Second), Unknown
+	r.Dir, r.GeneratedAt, r.State = console.Escape(dir), now.UTC().Truncate(time.Second), Unknown
 	switch {
 	case statusErr == nil:
 		r.State, r.Pending = stateOf(status, now), pendingOf(status, r.Results+r.UnreadableLines, now)

@@ -207,7 +207,7 @@ func TestCredentialsAreDropped(t *testing.T) {
 		"https://example.com/a?token=secret":  "https://example.com/a?…",
 		"http://a:81/?mail=b@c&token=secret":  "http://…",
 	} {
-		if got := redactURL(url); got != want {
+		if got := results.Redact(url); got != want {
 			t.Errorf("%s became %s, want %s", url, got, want)
 		}
 	}

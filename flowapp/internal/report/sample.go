@@ -2,7 +2,6 @@ package report
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/urlflow/urlflow/adapters/results"
@@ -29,36 +28,10 @@ func sampleOf(line *results.Line) *Sample {
 		return nil
 	}
 	return &Sample{
-		URL:     excerpt(redactURL(line.URL)),
+		URL:     excerpt(results.Redact(line.URL)),
 		Outcome: excerpt(string(line.Outcome)),
 		Error:   excerpt(redactText(line.Error)),
 	}
-}
-
-// redactURL drops the user, the password, and the query and fragment, which hold
-// tokens and signatures. It does not parse: a password is often what makes a URL
-// invalid, so in doubt it drops too much.
-func redactURL(url string) string {
-	scheme, rest := "", url
-	if before, after, ok := strings.Cut(url, "://"); ok && !strings.ContainsAny(before, ":@?#") {
-		scheme, rest = before+"://", after
-	}
-	if at := strings.LastIndexByte(rest, '@'); at >= 0 {
-		user := rest[:at]
-		authority, _, inPath := strings.Cut(user, "/")
-		switch {
-		case inPath && authority != "" && scheme != "" && !strings.ContainsAny(user, ":@"):
-			// As in https://example.com/@name.
-		case strings.ContainsAny(user, "?#"):
-			return scheme + omitted
-		default:
-			rest = omitted + rest[at:]
-		}
-	}
-	if query := strings.IndexAny(rest, "?#"); query >= 0 {
-		rest = rest[:query+1] + omitted
-	}
-	return scheme + rest
 }
 
 // redactText redacts the URLs that a sentence quotes.
@@ -66,7 +39,7 @@ func redactText(text string) string {
 	words := strings.Split(text, " ")
 	for i, word := range words {
 		if strings.Contains(word, "://") {
-			words[i] = redactURL(word)
+			words[i] = results.Redact(word)
 		}
 	}
 	return strings.Join(words, " ")
@@ -74,7 +47,7 @@ func redactText(text string) string {
 
 // excerpt is the start of a text, made visible. It does not keep a long text alive.
 func excerpt(text string) string {
-	text = visible(text)
+	text = console.Escape(text)
 	if len(text) <= maxText {
 		return text
 	}
@@ -83,14 +56,4 @@ func excerpt(text string) string {
 		end--
 	}
 	return text[:end] + omitted
-}
-
-// visible spells out what would control a terminal or reorder a page's text.
-func visible(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r >= unicode.MaxASCII }) {
-		return text
-	}
-	var line strings.Builder
-	console.New(&line).Printf("%s", text)
-	return strings.TrimSuffix(line.String(), "\n")
 }

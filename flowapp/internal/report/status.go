@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/results"
+	"github.com/urlflow/urlflow/flowapp/internal/console"
 )
 
 const (
@@ -74,7 +75,7 @@ func pendingOf(status results.Status, lines int64, now time.Time) *Pending {
 		Hosts:        []PendingHost{},
 	}
 	for _, input := range status.UnreadInputs {
-		p.UnreadInputs = append(p.UnreadInputs, visible(redactText(input)))
+		p.UnreadInputs = append(p.UnreadInputs, console.Escape(redactText(input)))
 	}
 	if p.Rows == 0 {
 		return p

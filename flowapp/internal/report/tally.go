@@ -13,6 +13,7 @@ import (
 
 	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/flowapp/internal/console"
 )
 
 const (
@@ -101,7 +102,7 @@ func (t *tally) add(line *results.Line) {
 	}
 	t.total.add(one)
 	if t.outcomes[line.Outcome] == nil {
-		t.outcomes[line.Outcome] = &OutcomeCount{Outcome: visible(string(line.Outcome)), Sample: sampleOf(line)}
+		t.outcomes[line.Outcome] = &OutcomeCount{Outcome: console.Escape(string(line.Outcome)), Sample: sampleOf(line)}
 	}
 	t.outcomes[line.Outcome].Results++
 	if line.Status != 0 {
