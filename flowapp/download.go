@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"go.uber.org/fx"
@@ -25,9 +23,8 @@ func (p *program) download(ctx context.Context, s settings.Settings, inputs []li
 		job     *embedded
 		summary *progress.Summary
 	)
-	tuneCollector()
 	began := time.Now()
-	runtime := fx.Options(fx.Provide(newEmbedded), fx.Invoke(showProgress), fx.Populate(&job))
+	runtime := fx.Options(fx.Provide(newEmbedded), fx.Invoke(tuneCollector, showProgress), fx.Populate(&job))
 	err := p.runApp(ctx, s, runtime, func() error {
 		err := job.runtime.Run(ctx, inputs)
 		summary = &progress.Summary{
@@ -96,12 +93,3 @@ func showProgress(lifecycle fx.Lifecycle, e *embedded, out *console.Console) {
 	))
 }
 
-// tuneCollector trades memory for speed up to a soft limit, unless the user has chosen.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(180 << 20)
-	}
-}

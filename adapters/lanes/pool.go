@@ -3,6 +3,7 @@
 package lanes
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"sync"
@@ -15,9 +16,8 @@ import (
 
 const (
 	// lookahead is how much of a host's rate a lane accepts.
-	lookahead = 10 * time.Second
-	// maxWindow is what it accepts when the rate is high or unlimited.
-	maxWindow = 1000
+	lookahead        = 10 * time.Second
+	defaultMaxWindow = 1000
 	// maxHeldBytes bounds the results that are not released. Each counts as its
 	// body and resultBytes.
 	resultBytes  = 1 << 10
@@ -34,6 +34,9 @@ type Config struct {
 	HostRates map[string]float64
 	// HostConcurrency is how many downloads one lane runs at a time.
 	HostConcurrency int
+	// MaxWindow is how many entries a lane accepts when its rate is high or
+	// unlimited: 1000 if zero.
+	MaxWindow int
 	// MaxActive is how many lanes download at a time.
 	MaxActive int
 	// MaxBody is the size cap in bytes, or zero for none.
@@ -51,7 +54,7 @@ func (c *Config) RateOf(host string) float64 {
 }
 
 func (c *Config) window(host string) int {
-	window := float64(maxWindow)
+	window := float64(cmp.Or(c.MaxWindow, defaultMaxWindow))
 	if rate := c.RateOf(host); rate > 0 {
 		window = min(window, math.Ceil(rate*lookahead.Seconds()))
 	}

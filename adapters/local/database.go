@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	cacheBytes    = 64 << 20
+	cacheBytes    = 48 << 20
 	memTableBytes = 16 << 20
 	// maxOpenTables leaves most descriptors to the network, even under a low limit.
 	maxOpenTables = 48
@@ -43,6 +43,11 @@ func openDatabase(dir string, fs vfs.FS, logger *slog.Logger) (*database, error)
 		Logger:             pebbleLogger{db, logger},
 		EventListener:      &pebble.EventListener{BackgroundError: db.reportFault},
 	}
+	// Every flush spans all the keys, since row ids are random, so each compaction
+	// rewrites a whole level. They are therefore made rare, and only for size.
+	options.L0CompactionThreshold, options.L0StopWritesThreshold = 12, 48
+	options.Experimental.ReadSamplingMultiplier = -1
+	options.Experimental.TombstoneDenseCompactionThreshold = -1
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	err := db.guard(context.Background(), func(context.Context) (err error) {
 		db.DB, err = pebble.Open(dir, options)

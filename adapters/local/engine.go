@@ -19,10 +19,10 @@ const (
 	// sweepInterval is how often a host with a lane is woken for no other
 	// reason, which renews the lane's grant and starts entries that were held.
 	sweepInterval = 2 * time.Second
-	// maxCommitBytes keeps a commit well inside one of Pebble's memory tables.
-	maxCommitBytes = 2 << 20
-	// maxChangedHosts bounds the hosts that wait in memory for a commit.
-	maxChangedHosts = 16384
+	// These keep a commit well inside one of Pebble's memory tables; a larger one is flushed by itself.
+	maxCommitBytes, maxCommitWrites = 2 << 20, 12_000
+	// window is small, since a lane that runs low wakes its host at once.
+	window = 256
 )
 
 // engine calls the core for every row, timer and wake-up of a run.
@@ -68,6 +68,7 @@ func (e *engine) run(ctx context.Context, inputs []lists.Input) error {
 	if e.ledger.Store == store.None {
 		bodies = spool.Discarding()
 	}
+	e.config.Lanes.MaxWindow = window
 	e.pool = lanes.NewPool(e.config.Lanes, bodies, func(err error) { stop(&faultError{"cannot download", err}) })
 	defer e.closeLanes()
 	if err := e.resume(ctx); err != nil {
@@ -159,7 +160,7 @@ func (e *engine) step() error {
 func (e *engine) canFire() bool { return e.pool.HasRoom() && !e.commitIsFull() }
 
 func (e *engine) commitIsFull() bool {
-	return !e.outbox.hasRoom() || e.batch.Len() >= maxCommitBytes || len(e.changed) >= maxChangedHosts
+	return !e.outbox.hasRoom() || e.batch.Len() >= maxCommitBytes || int(e.batch.Count())+len(e.changed) >= maxCommitWrites
 }
 
 func (e *engine) commitIsDue() bool {

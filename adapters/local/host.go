@@ -22,7 +22,8 @@ type host struct {
 	front front
 	// storedTrigger is the host's place in the timer index, or 0.
 	storedTrigger int64
-	changed       bool
+	// stored is set while the database has its header.
+	stored, changed bool
 
 	// lane is nil until a timer fires.
 	lane *lanes.Lane
@@ -128,7 +129,8 @@ func (h *host) Remove(e core.Entry) error {
 	s := h.state
 	s.ledger.Pending--
 	s.key = appendQueueKey(s.key[:0], h.name, positionOf(stored))
-	return s.batch.Delete(s.key, nil)
+	// The key was set once, so the two can cancel out without leaving a tombstone.
+	return s.batch.SingleDelete(s.key, nil)
 }
 
 func (h *host) Requeue(e core.Entry) error {
@@ -170,7 +172,11 @@ func (h *host) save() error {
 		return err
 	}
 	s := h.state
-	if h.size == 0 {
+	wasStored := h.stored
+	if h.stored = h.size > 0; !h.stored {
+		if !wasStored {
+			return nil
+		}
 		return s.batch.Delete(hostKey(h.name), nil)
 	}
 	s.value = appendHeader(s.value[:0], h.header)

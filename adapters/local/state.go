@@ -59,6 +59,7 @@ func (s *state) host(name string) (*host, error) {
 	if err != nil && !errors.Is(err, pebble.ErrNotFound) {
 		return nil, err
 	}
+	h.stored = err == nil
 	h.storedTrigger = stamp.Of(h.batch.Trigger)
 	s.hosts[h.name] = h
 	return h, nil
@@ -67,7 +68,7 @@ func (s *state) host(name string) (*host, error) {
 // moveTimer changes a host's trigger in the index; 0 stands for none.
 func (s *state) moveTimer(host string, from, to int64) error {
 	if from != 0 {
-		if err := s.batch.Delete(timerKey(from, host), nil); err != nil {
+		if err := s.batch.SingleDelete(timerKey(from, host), nil); err != nil {
 			return err
 		}
 	}
