@@ -9,10 +9,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // MaxRowBytes is the length of the longest row that is read.
 const MaxRowBytes = 1 << 20
+
+const problemTooLong = "the row is over 1 MiB"
 
 // Row is one URL with what came beside it.
 type Row struct {
@@ -20,12 +23,19 @@ type Row struct {
 	URL string
 	// Meta is the row's other columns as a JSON object, or empty.
 	Meta string
-	// Line is where the row begins, counted from 1.
+	// Line is where the row begins, counted from 1. In Parquet it is the row's number.
 	Line int
 	// Problem says why the row could not be read, if so.
 	Problem string
 	// Digest then covers all of the row's text, and tells it from other bad rows.
 	Digest [sha256.Size]byte
+}
+
+// badRow is the row for text that could not be read.
+func badRow(text []byte, line int, problem string) Row {
+	const shown = 200
+	start := strings.ToValidUTF8(string(text[:min(len(text), shown)]), "")
+	return Row{URL: start, Line: line, Problem: problem, Digest: sha256.Sum256(text)}
 }
 
 // Reader gives rows in order.
@@ -82,8 +92,9 @@ func (in Input) Each(yield func(Row) bool) error {
 	}
 }
 
-// File is the list in the file at path.
-func File(path string, _ Options) Input {
+// File is the list in the file at path. Opening it reads the start of the file, and
+// fails if that shows it to be no list, or leaves its layout in doubt.
+func File(path string, options Options) Input {
 	key, err := filepath.Abs(path)
 	if err != nil {
 		key = path
@@ -93,14 +104,16 @@ func File(path string, _ Options) Input {
 		if err != nil {
 			return nil, nil, err
 		}
-		return newTextReader(patient(file)), file, nil
+		src := &source{Options: options, named: formatByName(path), closers: []io.Closer{file}}
+		return src.open(file)
 	}}
 }
 
 // Stream is the list that r gives. It leaves r open.
-func Stream(name string, r io.Reader, _ Options) Input {
+func Stream(name string, r io.Reader, options Options) Input {
 	return Input{Name: name, Key: name, Open: func() (Reader, io.Closer, error) {
-		return newTextReader(patient(r)), io.NopCloser(r), nil
+		src := &source{Options: options}
+		return src.open(r)
 	}}
 }
 

@@ -1,11 +1,22 @@
 package lists
 
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/htmlindex"
+)
+
 // Options settle what a list does not say about itself. What is left empty is found out.
 type Options struct {
 	// Format is one of [Formats].
 	Format string
 	// URLColumn is the name of the column of URLs, or its number counted from 1.
 	URLColumn string
+	// Encoding is that of text without a byte-order mark, by a name that browsers know.
+	Encoding string
 }
 
 const (
@@ -19,4 +30,34 @@ const (
 // Formats returns the names that [Options.Format] takes.
 func Formats() []string {
 	return []string{formatText, formatCSV, formatTSV, formatJSONL, formatParquet}
+}
+
+// Check returns an error that names the flag of an option with an unknown value.
+func (o Options) Check() error {
+	if o.Format != "" && !slices.Contains(Formats(), o.Format) {
+		return fmt.Errorf("--format %q: must be one of %s", o.Format, strings.Join(Formats(), ", "))
+	}
+	if _, err := htmlindex.Get(o.Encoding); o.Encoding != "" && err != nil {
+		return fmt.Errorf("--encoding %q: must name an encoding, such as utf-8, windows-1251 or shift_jis", o.Encoding)
+	}
+	return nil
+}
+
+// formatByName returns the text format that a file's name suggests, if any.
+func formatByName(path string) string {
+	name := strings.ToLower(path)
+	for _, packed := range []string{".gz", ".gzip", ".zst", ".zstd"} {
+		name = strings.TrimSuffix(name, packed)
+	}
+	switch filepath.Ext(name) {
+	case ".txt":
+		return formatText
+	case ".csv":
+		return formatCSV
+	case ".tsv", ".tab":
+		return formatTSV
+	case ".jsonl", ".ndjson", ".json":
+		return formatJSONL
+	}
+	return ""
 }

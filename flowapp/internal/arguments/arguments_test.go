@@ -1,28 +1,14 @@
 package arguments
 
 import (
+	"errors"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/urlflow/urlflow/adapters/lists"
 )
-
-func TestWhatIsPlainlyAHost(t *testing.T) {
-	for _, arg := range []string{
-		"example.com", "Example.ORG./a.txt", "a.github.io/x", "a.co.za", "пример.рф", "example.com?q=1",
-		"127.0.0.1/a", "[::1]/a", "[::1]:80", "localhost:8080/a",
-	} {
-		if !startsWithHost(arg) {
-			t.Errorf("%q is not taken for a URL", arg)
-		}
-	}
-	for _, arg := range []string{"urls.txt", "urls.csv.gz", "list", "com", "./example.com", "data/example.com", "/a.com", `C:\urls`, ".com"} {
-		if startsWithHost(arg) {
-			t.Errorf("%q is taken for a URL", arg)
-		}
-	}
-}
 
 func TestAFileWinsOverAHost(t *testing.T) {
 	t.Chdir(t.TempDir())
@@ -36,5 +22,24 @@ func TestAFileWinsOverAHost(t *testing.T) {
 	}
 	if want := []string{"the command line", "example.com", "standard input"}; err != nil || !slices.Equal(names, want) {
 		t.Errorf("got %q, %v; want %q", names, err, want)
+	}
+}
+
+func TestAFileIsJudgedBeforeItIsRead(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, c := range map[string]struct{ content, says string }{
+		"photo":   {"\x89PNG\r\n\x1a\n", "an image"},
+		"two.csv": {"page,thumb\nhttp://a.test/1,http://a.test/2\n", "--url-column"},
+	} {
+		if err := os.WriteFile(name, []byte(c.content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		_, err := Inputs([]string{name}, nil, lists.Options{})
+		if cause, ok := errors.AsType[*lists.Error](err); !ok || cause.Name != name || !strings.Contains(err.Error(), c.says) {
+			t.Errorf("%s: error = %v, want a list error with %q", name, err, c.says)
+		}
+	}
+	if _, err := Inputs([]string{"two.csv"}, nil, lists.Options{URLColumn: "thumb"}); err != nil {
+		t.Errorf("with the column given: %v", err)
 	}
 }

@@ -1,0 +1,196 @@
+package lists
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// maxDepth keeps a result within what common JSON readers take.
+const maxDepth = 64
+
+// jsonReader reads a JSON object, or a URL as a JSON string, from each line.
+type jsonReader struct {
+	lines *lineReader
+	key   string
+	meta  object
+}
+
+func (s *source) judgeJSON(sample []line) (guess, error) {
+	var (
+		columns       []column
+		index         = map[string]int{}
+		objects, urls int
+	)
+	for _, l := range sample {
+		text := l.content()
+		if _, ok := stringValue(text); ok {
+			urls++
+			continue
+		}
+		members, problem := parseObject(text)
+		objects += count(problem == "")
+		for _, m := range members {
+			if _, known := index[folded(m.key)]; !known {
+				index[folded(m.key)], columns = len(columns), append(columns, column{name: m.key})
+			}
+			value, _ := stringValue(m.value)
+			columns[index[folded(m.key)]].see(value)
+		}
+	}
+	key, sure := "url", urls > 0
+	if objects+urls == 0 && slices.ContainsFunc(sample, func(l line) bool { return len(l.content()) > 0 }) {
+		return guess{}, errors.New("no line is a JSON object, so it is not JSON Lines: put each on one line with jq -c, or give its --format")
+	}
+	if len(columns) > 0 {
+		url, err := findColumn(columns, s.URLColumn)
+		if err != nil {
+			return guess{}, err
+		}
+		key, sure = columns[url].name, columns[url].urls > 0 || namingOf(columns[url].name) == namedURL
+	}
+	return guess{func(lines *lineReader) Reader { return &jsonReader{lines: lines, key: key} }, sure}, nil
+}
+
+func folded(key string) string { return strings.ToLower(strings.TrimSpace(key)) }
+
+func (r *jsonReader) Next() (Row, error) {
+	for {
+		l, err := r.lines.next()
+		if err != nil {
+			return Row{}, err
+		}
+		if l.bad != nil {
+			return *l.bad, nil
+		}
+		text := l.content()
+		if len(text) == 0 || bytes.HasPrefix(text, []byte("// ")) {
+			continue
+		}
+		if url, ok := stringValue(text); ok {
+			return Row{URL: url, Line: l.number}, nil
+		}
+		members, problem := parseObject(text)
+		if problem != "" {
+			return badRow(text, l.number, problem), nil
+		}
+		if slices.ContainsFunc(members, func(m member) bool { return !isEmptyValue(m.value) }) {
+			return r.row(members, text, l.number), nil
+		}
+	}
+}
+
+func (r *jsonReader) row(members []member, text []byte, line int) Row {
+	at := slices.IndexFunc(members, func(m member) bool { return m.key == r.key })
+	if at < 0 {
+		at = slices.IndexFunc(members, func(m member) bool { return folded(m.key) == folded(r.key) })
+	}
+	row := Row{Line: line}
+	for i, m := range members {
+		if i != at {
+			r.meta.key(m.key)
+			r.meta.json = append(r.meta.json, m.value...)
+		} else if url, ok := stringValue(m.value); ok || isEmptyValue(m.value) {
+			row.URL = url
+		} else {
+			row = badRow(text, line, "the URL is not a string")
+		}
+	}
+	row.Meta = r.meta.take()
+	return row
+}
+
+// stringValue returns the text of a JSON string, without padding.
+func stringValue(value []byte) (string, bool) {
+	if len(value) == 0 || value[0] != '"' || !json.Valid(value) {
+		return "", false
+	}
+	return strings.TrimSpace(unquote(value)), true
+}
+
+// unquote returns the text of a valid JSON string.
+func unquote(quoted []byte) string {
+	var text string
+	if bytes.IndexByte(quoted, '\\') >= 0 && json.Unmarshal(quoted, &text) == nil {
+		return text
+	}
+	return string(quoted[1 : len(quoted)-1])
+}
+
+type member struct {
+	key   string
+	value []byte
+}
+
+// parseObject returns an object's members in order. Values are compact, with strings
+// as appendString writes them and numbers as they were written.
+func parseObject(text []byte) (members []member, problem string) {
+	if !json.Valid(text) {
+		if text = quoteNonFinite(text); !json.Valid(text) {
+			return nil, "the row is not valid JSON"
+		}
+	}
+	if text[0] != '{' {
+		return nil, "the row is not a JSON object"
+	}
+	var (
+		out          = make([]byte, 0, len(text))
+		key          string
+		start, depth int
+	)
+	for i := 1; i < len(text); i++ {
+		switch b := text[i]; {
+		case b == '"':
+			end := stringEnd(text, i)
+			if quoted := text[i:end]; bytes.IndexByte(quoted, '\\') < 0 {
+				out = append(out, quoted...)
+			} else {
+				out = appendString(out, unquote(quoted))
+			}
+			i = end - 1
+		case b <= ' ':
+		case depth == 0 && b == ':':
+			key, start = unquote(out[start:]), len(out)
+		case depth == 0 && (b == ',' || b == '}'):
+			if start < len(out) {
+				members, start = append(members, member{key, out[start:]}), len(out)
+			}
+		default:
+			if depth += count(b == '{' || b == '[') - count(b == '}' || b == ']'); depth > maxDepth {
+				return nil, "the row's values are nested too deeply"
+			}
+			out = append(out, b)
+		}
+	}
+	return members, ""
+}
+
+// stringEnd returns the index after the string that begins at text[start].
+func stringEnd(text []byte, start int) int {
+	for i := start + 1; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			return i + 1
+		}
+	}
+	return len(text)
+}
+
+// quoteNonFinite makes strings of NaN and the infinities, which Python writes bare.
+func quoteNonFinite(text []byte) (out []byte) {
+	quoter := strings.NewReplacer("NaN", `"NaN"`, "-Infinity", `"-Infinity"`, "Infinity", `"Infinity"`)
+	for len(text) > 0 {
+		start := bytes.IndexByte(text, '"')
+		if start < 0 {
+			start = len(text)
+		}
+		end := stringEnd(text, start)
+		out = append(append(out, quoter.Replace(string(text[:start]))...), text[start:end]...)
+		text = text[end:]
+	}
+	return out
+}

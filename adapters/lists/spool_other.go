@@ -1,0 +1,7 @@
+//go:build !linux
+
+package lists
+
+import "os"
+
+func namelessFile() (*os.File, error) { return unlinkedFile() }
