@@ -11,7 +11,7 @@ import (
 )
 
 // leastMemoryLimit leaves room for the state's cache within 256 MiB.
-const leastMemoryLimit = 144 << 20
+const leastMemoryLimit = 120 << 20
 
 // tuneCollector trades memory for speed up to a soft limit, unless the user has
 // chosen. The limit follows the memory in use: thousands of connections may need

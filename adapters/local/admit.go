@@ -14,10 +14,11 @@ import (
 // marked as seen in the same commit, which is what makes a second run a resume.
 func (e *engine) admit() error {
 	if !e.reading {
+		e.behindReader = false
 		return nil
 	}
 	d := e.inbox.take(e.spareRows)
-	e.spareRows = d.rows
+	e.spareRows, e.behindReader = d.rows, d.full()
 	fresh, err := e.markSeen(d.rows)
 	if err != nil {
 		return err
@@ -56,9 +57,7 @@ func (s *state) markSeen(rows []row) (fresh []int32, err error) {
 	})
 	order = slices.CompactFunc(order, func(a, b int32) bool { return rows[a].id == rows[b].id })
 
-	options := prefixBounds(seenPrefix)
-	options.UseL6Filters = true // most rows are new, and a filter answers for those
-	iter, err := s.batch.NewIter(options)
+	iter, err := s.batch.NewIter(filtered(seenPrefix))
 	if err != nil {
 		return nil, err
 	}

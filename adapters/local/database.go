@@ -153,6 +153,13 @@ func prefixBounds(prefix byte) *pebble.IterOptions {
 	return &pebble.IterOptions{LowerBound: []byte{prefix}, UpperBound: []byte{prefix + 1}}
 }
 
+// filtered is for looking up keys that are often absent, for which a filter answers.
+func filtered(prefix byte) *pebble.IterOptions {
+	options := prefixBounds(prefix)
+	options.UseL6Filters = true
+	return options
+}
+
 type pebbleLogger struct {
 	db     *database
 	logger *slog.Logger

@@ -21,6 +21,9 @@ const (
 	sweepInterval = 2 * time.Second
 	// These keep a commit well inside one of Pebble's memory tables; a larger one is flushed by itself.
 	maxCommitBytes, maxCommitWrites = 2 << 20, 12_000
+	// firingsPerDelivery lets a long list be read first, so that a host starts with
+	// all its rows and not once for each. It still starts thousands of hosts a second.
+	firingsPerDelivery = 256
 	// window is small, since a lane that runs low wakes its host at once.
 	window = 256
 )
@@ -42,6 +45,8 @@ type engine struct {
 	spareRows []row
 	reading   bool
 	inputErr  error
+	// behindReader is set while rows come faster than they are queued.
+	behindReader bool
 
 	// paused has the hosts that are being left alone, which are not otherwise in memory.
 	paused map[string]results.HostLoad
@@ -70,7 +75,7 @@ func (e *engine) run(ctx context.Context, inputs []lists.Input) error {
 	}
 	e.config.Lanes.MaxWindow = window
 	e.pool = lanes.NewPool(e.config.Lanes, bodies, func(err error) { stop(&faultError{"cannot download", err}) })
-	defer e.closeLanes()
+	defer e.close()
 	if err := e.resume(ctx); err != nil {
 		return err
 	}
@@ -145,7 +150,10 @@ func (e *engine) step() error {
 	if err := e.wakeHosts(false); err != nil {
 		return err
 	}
-	err := e.eachDueHost(e.canFire, func(h *host, trigger time.Time) error {
+	fired := 0
+	more := func() bool { return e.canFire() && (!e.behindReader || fired < firingsPerDelivery) }
+	err := e.eachDueHost(more, func(h *host, trigger time.Time) error {
+		fired++
 		return e.fire(h, core.Firing{Trigger: trigger})
 	})
 	if err != nil {
@@ -197,7 +205,8 @@ func (e *engine) ports(h *host) core.Ports {
 	return core.Ports{State: h, Timers: h, Output: output{&e.outbox, h}, Downloads: h.lane}
 }
 
-func (e *engine) closeLanes() {
+func (e *engine) close() {
+	_ = e.closeIterators() // their errors have been seen
 	e.pool.Stop()
 	for _, h := range e.hosts {
 		if h.lane != nil {

@@ -1,11 +1,8 @@
 package local
 
 import (
-	"errors"
 	"fmt"
 	"time"
-
-	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/urlflow/urlflow/adapters/internal/stamp"
 	"github.com/urlflow/urlflow/adapters/lanes"
@@ -92,21 +89,18 @@ func (h *host) refill(n int) error {
 		from = positionOf(cached[len(cached)-1])
 		from.id++
 	}
-	iter, err := h.state.batch.NewIter(&pebble.IterOptions{
-		LowerBound: appendQueueKey(nil, h.name, from),
-		UpperBound: queueEnd(h.name),
-	})
+	iter, err := h.state.queue(h.name, from)
 	if err != nil {
 		return err
 	}
 	for iter.First(); iter.Valid() && len(h.front.entries) < n && !h.front.full(); iter.Next() {
 		entry, err := decodeEntry(iter.Key(), iter.Value())
 		if err != nil {
-			return errors.Join(err, iter.Close())
+			return err
 		}
 		h.front.push(entry)
 	}
-	if err := iter.Close(); err != nil {
+	if err := iter.Error(); err != nil {
 		return err
 	}
 	if len(h.front.entries) == 0 {

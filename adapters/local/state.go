@@ -2,6 +2,7 @@ package local
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -20,6 +21,9 @@ type state struct {
 	ledger *ledger
 	// batch is the open commit. Reads go through it, and so see its writes.
 	batch *pebble.Batch
+	// These last until the commit, since opening an iterator costs more than a seek.
+	// headers does not see the open commit: a host that it has changed is in memory.
+	headers, entries *pebble.Iterator
 	// now is the time that the core is being called with.
 	now time.Time
 
@@ -45,24 +49,47 @@ func newState(db *database, l *ledger) *state {
 }
 
 // host loads a host, or begins it.
-func (s *state) host(name string) (*host, error) {
+func (s *state) host(name string) (_ *host, err error) {
 	if h := s.hosts[name]; h != nil {
 		return h, nil
 	}
 	h := &host{name: strings.Clone(name), state: s}
-	// A host that the open commit has changed is in memory, so the database has the rest.
-	value, closer, err := s.db.Get(hostKey(name))
-	if err == nil {
-		h.header, err = decodeHeader(h.name, value)
-		err = errors.Join(err, closer.Close())
+	if s.headers == nil {
+		if s.headers, err = s.db.NewIter(filtered(hostPrefix)); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil && !errors.Is(err, pebble.ErrNotFound) {
+	s.key = append(append(s.key[:0], hostPrefix), name...)
+	if h.stored = s.headers.SeekPrefixGE(s.key); h.stored {
+		h.header, err = decodeHeader(h.name, s.headers.Value())
+	}
+	if err = cmp.Or(err, s.headers.Error()); err != nil {
 		return nil, err
 	}
-	h.stored = err == nil
 	h.storedTrigger = stamp.Of(h.batch.Trigger)
 	s.hosts[h.name] = h
 	return h, nil
+}
+
+// queue returns an iterator over part of a host's queue, valid until the next call.
+func (s *state) queue(host string, from position) (_ *pebble.Iterator, err error) {
+	bounds := &pebble.IterOptions{LowerBound: appendQueueKey(nil, host, from), UpperBound: queueEnd(host)}
+	if s.entries == nil {
+		s.entries, err = s.batch.NewIter(bounds)
+	} else {
+		s.entries.SetOptions(bounds) // which also shows it the batch's new writes
+	}
+	return s.entries, err
+}
+
+func (s *state) closeIterators() (err error) {
+	for _, iter := range []*pebble.Iterator{s.headers, s.entries} {
+		if iter != nil {
+			err = errors.Join(err, iter.Close())
+		}
+	}
+	s.headers, s.entries = nil, nil
+	return err
 }
 
 // moveTimer changes a host's trigger in the index; 0 stands for none.
@@ -131,6 +158,9 @@ func (s *state) eachDueHost(more func() bool, visit func(h *host, trigger time.T
 
 // commit makes the changes durable, and opens the next commit.
 func (s *state) commit() error {
+	if err := s.closeIterators(); err != nil {
+		return err
+	}
 	slices.SortFunc(s.changed, func(a, b *host) int { return strings.Compare(a.name, b.name) })
 	for _, h := range s.changed {
 		if err := h.save(); err != nil {
