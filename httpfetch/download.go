@@ -7,6 +7,7 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/urlflow/urlflow/core"
 )
@@ -30,8 +31,14 @@ type download struct {
 	dirty bool
 
 	turn turn
+	// visited has the hosts that the chain has been to. For a robots.txt, the
+	// first inherited ones are those of the chain that wants it.
+	visited   []string
+	inherited int
 	// cookies lasts for one chain, and is nil until that sets one.
 	cookies *cookiejar.Jar
+	// firstErr is the failure of the first attempt, until the retrying client has seen it.
+	firstErr error
 	// result describes the latest attempt, but for its outcome.
 	result core.Result
 }
@@ -67,14 +74,9 @@ func (d *download) attempt(ctx context.Context, u *url.URL) error {
 // follow goes along the chain of redirects from u, the URL of d.start, to its end.
 func (d *download) follow(ctx context.Context, u *url.URL) error {
 	at := d.start
-	var visited []string
+	d.visited = d.visited[:d.inherited]
 	for {
-		// A chain that came back later would begin again, and so could never get
-		// past a second hop to a host with a long Crawl-delay.
-		d.turn.patience.forInterval = d.fetcher.config.MaxWait
-		if slices.Contains(visited, at.host) {
-			d.turn.patience.forInterval = maxDelay
-		}
+		d.turn.patience.forInterval = d.patienceFor(at.host)
 		if err := d.checkRobots(ctx, at); err != nil {
 			return err
 		}
@@ -82,7 +84,7 @@ func (d *download) follow(ctx context.Context, u *url.URL) error {
 		if err != nil || location == "" {
 			return err
 		}
-		if visited = append(visited, at.host); len(visited) > maxRedirects {
+		if d.visited = append(d.visited, at.host); len(d.visited)-d.inherited > maxRedirects {
 			return permanent(core.TooManyRedirects, "the redirects did not end after %d hops", maxRedirects)
 		}
 		if at, err = at.resolve(location); err != nil {
@@ -90,4 +92,18 @@ func (d *download) follow(ctx context.Context, u *url.URL) error {
 		}
 		u, d.result.FinalURL = at.url(), at.String()
 	}
+}
+
+// patienceFor is the longest time between a host's requests that the chain waits
+// out. One that came back later would begin again: it would repeat its earlier
+// hops, and could never get past a second hop to the same host.
+func (d *download) patienceFor(host string) time.Duration {
+	const underWay = 12
+	switch {
+	case slices.Contains(d.visited, host):
+		return maxDelay
+	case len(d.visited) > 0:
+		return underWay * min(d.fetcher.config.MaxWait, maxDelay/underWay)
+	}
+	return d.fetcher.config.MaxWait
 }

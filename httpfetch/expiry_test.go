@@ -87,6 +87,7 @@ func TestOriginThatWasDownIsTriedAgain(t *testing.T) {
 		site := newMemorySite(t, "")
 		site.down = true
 		for i := range downAfter {
+			time.Sleep(time.Second) // failures at one moment are no proof
 			site.want(1, core.ConnectError, i+1)
 		}
 		site.down = false

@@ -154,3 +154,21 @@ func rootCause(err error) error {
 		err = inner
 	}
 }
+
+// isProxyFault reports whether a request got no further than the proxy itself.
+func isProxyFault(err error) bool {
+	netErr, ok := errors.AsType[*net.OpError](err)
+	return ok && (netErr.Op == "proxyconnect" || netErr.Op == "socks connect" && isSOCKSHandshake(netErr.Err))
+}
+
+// isSOCKSHandshake goes by the text, since net/http exports no type for these errors.
+func isSOCKSHandshake(err error) bool {
+	return strings.Contains(err.Error(), "authentication") || strings.Contains(err.Error(), "protocol version")
+}
+
+func asProxyFault(err error) error {
+	if fault, ok := errors.AsType[*machineError](err); ok {
+		return fault
+	}
+	return &machineError{cause: fmt.Errorf("cannot use the proxy: %s", rootCause(err).Error()), ofProxy: true}
+}

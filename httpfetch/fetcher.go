@@ -37,7 +37,7 @@ func New(config Config, pacer *Pacer) (*Fetcher, error) {
 	config = config.withDefaults()
 	f := &Fetcher{
 		config: config, headers: newHeaders(config), pacer: pacer,
-		dialer: newDialer(config), robots: newRobotsCache(), origins: newOrigins(),
+		dialer: newDialer(config), robots: newRobotsCache(), origins: newOrigins(config),
 	}
 	f.transports = newTransports(config, f.dialer)
 	// What was learnt of hosts as an outage began is not to be trusted after it.

@@ -55,6 +55,9 @@ func (d *download) excuse(ctx context.Context, to target, failed *failure) bool 
 			return true
 		}
 	case unanswered:
+		if failed.outcome == core.BadResponse {
+			return false // the host is there
+		}
 		// One page that hangs must not take its whole host down.
 		if d.result.Attempts > 1 && !d.forRobots {
 			return false
@@ -73,7 +76,7 @@ func (d *download) exchange(ctx context.Context, to target, u *url.URL, via rout
 	}
 	defer d.turn.end()
 	// A long queue for a redirect's target may have outlived it.
-	if _, err := f.origins.admit(to); err != nil {
+	if _, _, err := f.origins.admit(to); err != nil {
 		return "", err
 	}
 	if d.result.FetchedAt.IsZero() {
@@ -98,7 +101,7 @@ func (d *download) exchange(ctx context.Context, to target, u *url.URL, via rout
 	switch {
 	case !via.proxied:
 		f.network.answered(to)
-	case resp.StatusCode == http.StatusProxyAuthRequired && to.scheme == "http":
+	case resp.StatusCode == http.StatusProxyAuthRequired && to.scheme == "http" && !f.proxyWorked.Load():
 		return "", errProxyCredentials
 	default:
 		f.proxyWorked.Store(true)

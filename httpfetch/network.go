@@ -67,7 +67,7 @@ func (n *network) answered(to target) {
 	n.mu.Lock()
 	clear(n.failing)
 	if !slices.ContainsFunc(n.witnesses, func(w target) bool { return w.host == to.host }) {
-		n.witnesses = append(n.witnesses[max(len(n.witnesses)-maxWitnesses+1, 0):], to)
+		n.witnesses = append(slices.Delete(n.witnesses, 0, max(len(n.witnesses)-maxWitnesses+1, 0)), to)
 	}
 	n.mu.Unlock()
 	n.end()

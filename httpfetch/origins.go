@@ -20,32 +20,40 @@ const (
 type origins struct {
 	mu       sync.Mutex
 	troubled *lru.Cache[*trouble]
+	// blip is how long failures must go on to count as more than a moment's.
+	blip time.Duration
 }
 
 type trouble struct {
-	failures  int
-	last      *failure
-	downUntil time.Time
-	http1     bool
+	failures int
+	last     *failure
+	// since is the time of the first of the failures.
+	since, downUntil time.Time
+	http1            bool
 }
 
-func newOrigins() *origins { return &origins{troubled: lru.New[*trouble](maxTroubledOrigins, nil)} }
+func newOrigins(config Config) *origins {
+	return &origins{troubled: lru.New[*trouble](maxTroubledOrigins, nil), blip: 6 * config.RetryWait}
+}
 
 // admit fails if the origin is down, and reports whether its HTTP/2 is broken.
-func (o *origins) admit(to target) (http1 bool, err error) {
+// After a burst of failures, it asks for a wait before the try that settles it.
+func (o *origins) admit(to target) (http1 bool, wait time.Duration, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	t := o.find(to)
 	switch {
 	case t == nil:
-		return false, nil
+		return false, 0, nil
+	case t.failures < downAfter:
+		return t.http1, 0, nil
 	case time.Now().After(t.downUntil):
-		return t.http1, nil
-	case t.last.transient:
-		return false, permanent(core.HostDown, "not tried, as the host keeps failing: %s", t.last.reason).at(untried)
+		return t.http1, time.Until(t.since.Add(o.blip)), nil
+	case t.last.transient || t.last.stage == unanswered:
+		return false, 0, permanent(core.HostDown, "not tried, as the host keeps failing: %s", t.last.reason).at(untried)
 	default:
 		// A bad certificate, say, tells the user more than "down" would.
-		return false, permanent(t.last.outcome, "%s", t.last.reason).at(untried)
+		return false, 0, permanent(t.last.outcome, "%s", t.last.reason).at(untried)
 	}
 }
 
@@ -59,7 +67,10 @@ func (o *origins) answered(to target) {
 
 func (o *origins) failed(to target, f *failure) {
 	o.amend(to, func(t *trouble) {
-		if t.failures, t.last = t.failures+1, f; t.failures >= downAfter {
+		if t.failures == 0 {
+			t.since = time.Now()
+		}
+		if t.failures, t.last = t.failures+1, f; t.failures >= downAfter && (!f.transient || time.Since(t.since) >= o.blip) {
 			t.downUntil = time.Now().Add(downFor)
 		}
 	})

@@ -92,6 +92,20 @@ func (p *Pacer) Acquire(ctx context.Context, host string) (release func(), err e
 	return t.end, nil
 }
 
+// Rate is the requests a second that the host is allowed now, or 0 for any number.
+// It is below the limits' if the host has asked for that, or keeps refusing.
+func (p *Pacer) Rate(host string) float64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	rate := p.limits.rateOf(host)
+	if s, _ := p.standings.Peek(host); s != nil && s.interval() > 0 {
+		if own := 1 / s.interval().Seconds(); rate == 0 || own < rate {
+			return own
+		}
+	}
+	return rate
+}
+
 // The methods below need p.mu, except for wake.
 
 func (p *Pacer) host(name string, now time.Time) *hostState {

@@ -55,6 +55,8 @@ func (r *request) roundTrip(transport http.RoundTripper, u *url.URL, header http
 		return resp, nil
 	case r.withheld != nil:
 		return nil, r.withheld
+	case isProxyFault(err):
+		return nil, asProxyFault(err)
 	case handshakeErr != nil && *handshakeErr != nil && errors.Is(err, *handshakeErr):
 		// Behind a proxy the transport makes the handshake, not our dialer.
 		return nil, handshakeFailure(u.Host, err, r.config.ConnectTimeout)

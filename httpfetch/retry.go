@@ -19,6 +19,11 @@ const maxRetryWait = 30 * time.Second
 // whole attempt, redirects and body included, and it cannot reach the shared
 // connections, all of which it would close after a failure.
 func (d *download) retry(ctx context.Context) error {
+	// Most downloads need one attempt, and are spared the client's cost.
+	u := d.start.url()
+	if d.firstErr = d.attempt(ctx, u); d.firstErr == nil {
+		return nil
+	}
 	client := retryablehttp.Client{
 		HTTPClient:   &http.Client{Transport: d},
 		RetryMax:     d.fetcher.config.Retries,
@@ -26,7 +31,7 @@ func (d *download) retry(ctx context.Context) error {
 		Backoff:      d.backoff,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
-	req := http.Request{Method: http.MethodGet, URL: d.start.url(), Header: http.Header{}}
+	req := http.Request{Method: http.MethodGet, URL: u, Header: http.Header{}}
 	resp, err := client.Do(&retryablehttp.Request{Request: req.WithContext(ctx)})
 	if err == nil {
 		return resp.Body.Close()
@@ -40,6 +45,10 @@ func (d *download) retry(ctx context.Context) error {
 // RoundTrip makes one attempt for the retrying client. The answer is in the
 // result and the sink by then, so the response says only that it succeeded.
 func (d *download) RoundTrip(req *http.Request) (*http.Response, error) {
+	if err := d.firstErr; err != nil {
+		d.firstErr = nil
+		return nil, err
+	}
 	if err := d.attempt(req.Context(), req.URL); err != nil {
 		return nil, err
 	}

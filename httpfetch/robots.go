@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -117,6 +118,7 @@ func (d *download) fetchRobots(ctx context.Context, to target, file *robotsFile)
 	to.resource = "/robots.txt"
 	sub := d.fetcher.newDownload(body, 0, file.last.attempts)
 	sub.start, sub.forRobots, sub.foreign = to, true, !to.sameOrigin(d.start)
+	sub.visited, sub.inherited = slices.Clone(d.visited), len(d.visited)
 	err := sub.retry(ctx)
 	file.last.attempts = sub.result.Attempts
 	status := sub.result.Status

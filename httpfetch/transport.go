@@ -99,7 +99,11 @@ func (f *Fetcher) route(ctx context.Context, to target, u *url.URL) (r route, er
 		}
 		r.proxied = proxy != nil
 	}
-	if r.http1, err = f.origins.admit(to); err != nil {
+	var wait time.Duration
+	if r.http1, wait, err = f.origins.admit(to); err == nil && wait > 0 {
+		err = sleep(ctx, wait)
+	}
+	if err != nil {
 		return r, err
 	}
 	switch guard := f.dialer.guard; {
