@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,13 +24,16 @@ import (
 // warc writes WARC 1.1 shards, with one gzip member for each record. An offset is
 // that of the member with the body.
 type warc struct {
-	compressor *gzip.Writer
-	text       bytes.Buffer
+	// framer writes the members that compressing would cost more than it saves.
+	compressor, framer *gzip.Writer
+	text               bytes.Buffer
 }
 
 func newWARC() *warc {
-	compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
-	return &warc{compressor: compressor}
+	w := &warc{}
+	w.compressor, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // both levels are valid
+	w.framer, _ = gzip.NewWriterLevel(nil, gzip.NoCompression)
+	return w
 }
 
 // record is a WARC record whose block is head, and then body if that is not nil.
@@ -37,9 +41,10 @@ type record struct {
 	kind, id, contentType string
 	date                  time.Time
 	// fields are further names and values, in turn. Empty values are left out.
-	fields []string
-	head   []byte
-	body   *spool.Body
+	fields   []string
+	head     []byte
+	body     *spool.Body
+	compress bool
 }
 
 func (*warc) extension() string { return ".warc.gz" }
@@ -56,7 +61,7 @@ func (w *warc) begin(shard *durable.Log, name string) error {
 func (w *warc) write(shard *durable.Log, item Item) error {
 	line, given := item.Line, warcfield.URI(item.Line.URL)
 	line.Offset = new(shard.Len())
-	answer := record{id: newRecordID(), date: cmp.Or(line.FetchedAt, time.Now()), body: item.Body}
+	answer := record{id: newRecordID(), date: cmp.Or(line.FetchedAt, time.Now()), body: item.Body, compress: !isPacked(line.ContentType)}
 	digest := []string{"WARC-Payload-Digest", "sha256:" + line.SHA256}
 	if item.Exchange == nil {
 		// The fetcher spoke no HTTP, and none is made up.
@@ -108,16 +113,28 @@ func (w *warc) append(shard *durable.Log, r record) error {
 	w.text.WriteString(end)
 	w.text.Write(r.head)
 
-	// The compressor keeps its first error for Close.
-	w.compressor.Reset(shard)
-	_, _ = w.compressor.Write(w.text.Bytes())
+	member := w.framer
+	if r.compress {
+		member = w.compressor
+	}
+	// The writer keeps its first error for Close.
+	member.Reset(shard)
+	_, _ = member.Write(w.text.Bytes())
 	if r.body != nil {
-		if err := r.body.CopyTo(w.compressor); err != nil {
+		if err := r.body.CopyTo(member); err != nil {
 			return err
 		}
 	}
-	_, _ = w.compressor.Write([]byte(end))
-	return w.compressor.Close()
+	_, _ = member.Write([]byte(end))
+	return member.Close()
+}
+
+// isPacked reports whether content of this type is compressed already.
+func isPacked(contentType string) bool {
+	kind := strings.ToLower(contentType)
+	return slices.ContainsFunc([]string{
+		"image/jpeg", "image/png", "image/gif", "image/webp", "image/avif", "video/", "audio/mp", "application/zip", "application/gzip",
+	}, func(packed string) bool { return strings.HasPrefix(kind, packed) })
 }
 
 func newRecordID() string { return "<" + uuid.New().URN() + ">" }

@@ -116,7 +116,7 @@ func BenchmarkHTTPS(b *testing.B) {
 }
 
 // BenchmarkStores reports how many times as long a run takes with each store as
-// with none. The body is random bytes, which do not compress.
+// with none. The body is random bytes, served as a JPEG.
 func BenchmarkStores(b *testing.B) {
 	r := newRace(b, 50_000, false)
 	r.run(r.urlflow("none", "none"), r.urlflow("files", "files"), r.urlflow("warc", "warc"), r.urlflow("tar", "tar"))

@@ -86,7 +86,7 @@ func freeAddresses(tb testing.TB, host string) (first, second string) {
 const nginxConfig = `daemon off; master_process off; pid pid;
 events { worker_connections 4096; }
 http {
-	access_log off; keepalive_requests 1000000; open_file_cache max=8;
+	default_type image/jpeg; access_log off; keepalive_requests 1000000; open_file_cache max=8;
 	client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
 	ssl_certificate cert.pem; ssl_certificate_key key.pem;
 	server {
