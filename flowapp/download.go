@@ -92,4 +92,3 @@ func showProgress(lifecycle fx.Lifecycle, e *embedded, out *console.Console) {
 		func() { stop() },
 	))
 }
-

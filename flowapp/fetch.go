@@ -51,7 +51,7 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 		p.console.Printf("Type or paste URLs, one a line, and end with Ctrl-D.")
 		p.console.DropStatus() // it would erase what is being typed
 	}
-	inputs, err := arguments.Inputs(c.Inputs, p.stdin, lists.Options{Format: s.Format, URLColumn: s.URLColumn})
+	inputs, err := arguments.Inputs(c.Inputs, p.stdin, lists.Options{Format: s.Format, URLColumn: s.URLColumn, Encoding: s.Encoding})
 	if err != nil {
 		return usageError{err}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/x509"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/url"
 	"os"
@@ -18,8 +17,9 @@ import (
 	"github.com/urlflow/urlflow/httpfetch"
 )
 
-func httpFactory(logger *slog.Logger) fetcherFactory {
-	return fetcherFactory{name: "http", paced: true, build: func(s settings.Settings, pacer *httpfetch.Pacer) (core.Fetcher, error) {
+func httpFactory() FetcherFactory {
+	return FetcherFactory{Name: "http", New: func(env FetcherEnv) (core.Fetcher, error) {
+		s := env.settings
 		roots, err := trustedRoots(s.CAFile)
 		if err != nil {
 			return nil, err
@@ -39,8 +39,8 @@ func httpFactory(logger *slog.Logger) fetcherFactory {
 			AllowPrivate:   s.AllowPrivate,
 			RootCAs:        roots,
 			Resolver:       resolverAt(s.DNS),
-			Logger:         logger,
-		}, pacer)
+			Logger:         env.Logger,
+		}, env.Pacer)
 	}}
 }
 

@@ -19,6 +19,7 @@ type flowRowsCommand struct {
 	Inputs     []string      `arg:"" name:"url|list|-" help:"A URL, a list, or - for standard input."`
 	Format     string        `placeholder:"NAME" help:"The lists' format: ${formats} (default: found out)."`
 	URLColumn  string        `name:"url-column" placeholder:"NAME" help:"The column with the URLs (default: found out)."`
+	Encoding   string        `placeholder:"NAME" help:"The lists' text encoding, such as windows-1251 (default: found out)."`
 	MaxBacklog settings.Size `default:"${backlog}" placeholder:"SIZE" help:"The pipeline's max_backlog, to warn by (default ${default})."`
 }
 
@@ -39,7 +40,7 @@ type queueRow struct {
 
 // Run writes JSON Lines to standard output.
 func (c *flowRowsCommand) Run(ctx context.Context, p *program) error {
-	inputs, err := arguments.Inputs(c.Inputs, p.stdin, lists.Options{Format: c.Format, URLColumn: c.URLColumn})
+	inputs, err := arguments.Inputs(c.Inputs, p.stdin, lists.Options{Format: c.Format, URLColumn: c.URLColumn, Encoding: c.Encoding})
 	if err != nil {
 		return usageError{err}
 	}

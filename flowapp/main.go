@@ -1,4 +1,6 @@
 // Package flowapp is the urlflow program: its commands, settings and wiring.
+//
+// To build it with a fetcher of your own, pass [ProvideFetcher] to [Main].
 package flowapp
 
 import (

@@ -19,19 +19,32 @@ const (
 
 type copyBuffer [32 << 10]byte
 
+// Decode undoes the content codings of an answer's body as a [Fetcher] does, and
+// removes Content-Encoding from the header. If that names an unknown coding, both
+// stay as they are. Reading fails if any layer decodes to more than limit bytes,
+// unless that is zero. Closing the result leaves body open.
+func Decode(body io.Reader, header http.Header, limit int64) (io.ReadCloser, error) {
+	codings := decode.Codings(header["Content-Encoding"])
+	if len(codings) > 0 {
+		delete(header, "Content-Encoding")
+	}
+	decoded, err := decode.NewReader(body, codings, limit)
+	if err != nil {
+		return nil, err
+	}
+	return decoded, nil
+}
+
 // save streams a body into the sink, decoded.
 func (d *download) save(r *request, resp *http.Response) error {
 	if d.maxBody > 0 && resp.ContentLength > d.maxBody {
 		return tooLarge(d.maxBody)
 	}
 	wire := &wireBody{request: r, resp: resp, limit: d.maxBody}
-	codings := decode.Codings(resp.Header["Content-Encoding"])
-	if len(codings) == 0 {
+	if len(resp.Header["Content-Encoding"]) == 0 {
 		return d.copy(wire, wire)
 	}
-
-	delete(resp.Header, "Content-Encoding")
-	decoded, err := decode.NewReader(wire, codings, d.maxBody)
+	decoded, err := Decode(wire, resp.Header, d.maxBody)
 	if err != nil {
 		return wire.explain(err)
 	}

@@ -1,7 +1,12 @@
-// Package httpfetch downloads URLs politely over HTTP/1.1 and HTTP/2.
+// Package httpfetch downloads URLs over HTTP, politely. Its [Fetcher] is urlflow's
+// own back end, and can be used alone.
 //
-// A [Fetcher] streams each body into a sink, follows redirects, retries what
-// may pass, and refuses addresses that are not public. Every request that it
-// sends, retries and redirect hops included, waits for its turn at a [Pacer],
-// which any number of fetchers may share.
+// Every request waits for a [Pacer], which fetchers may share. A fetcher obeys
+// robots.txt and Retry-After, retries transient failures, follows redirects,
+// decodes bodies as it streams them, and refuses addresses that are not public.
+// A failed download is a result with an outcome; an error means that the context
+// ended, or that this machine is at fault.
+//
+// Other back ends can share its pace through [Pacer.Acquire], and its reading of
+// URLs and bodies through [Host], [Normalize] and [Decode].
 package httpfetch

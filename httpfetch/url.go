@@ -36,6 +36,16 @@ func Host(rawURL string) (string, error) {
 	return t.host, err
 }
 
+// Normalize returns the URL that a [Fetcher] requests for this one: read as by
+// [Host], escaped as on the wire, and without credentials or fragment.
+func Normalize(rawURL string) (string, error) {
+	t, _, err := parseTarget(rawURL)
+	if err != nil {
+		return "", err
+	}
+	return t.String(), nil
+}
+
 // target is a normalised http or https URL, without credentials or fragment.
 type target struct {
 	scheme    string

@@ -5,6 +5,7 @@ import (
 
 	"github.com/urlflow/urlflow/adapters/internal/spool"
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/core/fetchertest"
 )
 
 func TestTheBodyCountsBytesAndUnicodeDigits(t *testing.T) {
@@ -14,5 +15,12 @@ func TestTheBodyCountsBytesAndUnicodeDigits(t *testing.T) {
 		if got := string(body.Bytes()); err != nil || result.Outcome != core.OK || got != want {
 			t.Errorf("%s: %q, %s, %v", url, got, result.Outcome, err)
 		}
+	}
+}
+
+func TestConformance(t *testing.T) {
+	pages := map[string]string{"a1": "length: 2, digits: 1", "abc": "length: 3, digits: 0"}
+	if err := fetchertest.Test(fetchertest.Subject{Fetcher: Fetcher{}, Pages: pages}); err != nil {
+		t.Error(err)
 	}
 }

@@ -24,7 +24,7 @@ func entries(n int) (list []core.Entry) {
 }
 
 func newPool(t *testing.T, fetcher fake.Fetcher) *Pool {
-	config := Config{Fetcher: fetcher, Rate: 2, HostConcurrency: 2, MaxActive: 8, MaxBody: 10}
+	config := Config{Fetcher: fetcher, Rate: fake.Rate(2), HostConcurrency: 2, MaxActive: 8, MaxBody: 10}
 	pool := NewPool(config, spool.InMemory(), func(err error) { t.Errorf("fault: %v", err) })
 	t.Cleanup(pool.Stop)
 	return pool

@@ -28,10 +28,8 @@ const (
 // size the lanes so that it always has work.
 type Config struct {
 	Fetcher core.Fetcher
-	// Rate is a host's requests a second, or zero for unlimited.
-	Rate float64
-	// HostRates overrides it for some hosts.
-	HostRates map[string]float64
+	// Rate returns a host's requests a second, or zero for unlimited. Nil is unlimited too.
+	Rate func(host string) float64
 	// HostConcurrency is how many downloads one lane runs at a time.
 	HostConcurrency int
 	// MaxWindow is how many entries a lane accepts when its rate is high or
@@ -47,10 +45,10 @@ func (c *Config) workers() int { return max(c.HostConcurrency, 1) }
 
 // RateOf is a host's requests a second, or zero for unlimited.
 func (c *Config) RateOf(host string) float64 {
-	if rate, overridden := c.HostRates[host]; overridden {
-		return rate
+	if c.Rate == nil {
+		return 0
 	}
-	return c.Rate
+	return c.Rate(host)
 }
 
 func (c *Config) window(host string) int {

@@ -195,7 +195,7 @@ func TestLongBatchesLetOtherHostsHaveATurn(t *testing.T) {
 			time.Sleep(8 * time.Second)
 			return fake.Echo(ctx, req, body)
 		})
-		config.Store, config.Lanes.Rate = "none", 0.1
+		config.Store, config.Lanes.Rate = "none", fake.Rate(0.1)
 		if progress := mustRun(t, config, urls...); int(progress.Outcomes[core.OK]) != len(urls) {
 			t.Errorf("outcomes = %v", progress.Outcomes)
 		}

@@ -23,6 +23,8 @@ import (
 
 // Options say how the cluster behaves. The zero value is a healthy one, at Flow's own pace.
 type Options struct {
+	// Program replaces the urlflow binary.
+	Program string
 	// Flags are passed to "urlflow flow spec", whose output is the pipeline.
 	Flags []string
 	// Env is added to the companions' environment, as by entrypoint.env.
@@ -84,6 +86,7 @@ type Worker struct {
 func Start(tb testing.TB, options Options) *Worker {
 	tb.Helper()
 	user := harness.New(tb)
+	user.Program, user.Env = cmp.Or(options.Program, user.Program), append(user.Env, options.Env...)
 	spec := user.Run(append([]string{
 		"flow", "spec", "--cluster", "cluster.invalid", "--pipeline", "//pipeline",
 		"--input-queue", "//urls", "--consumer", "//consumer", "--output-queue", "//results",
@@ -107,7 +110,6 @@ func Start(tb testing.TB, options Options) *Worker {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { log.Close() })
-	user.Env = append(user.Env, options.Env...)
 	for range cmp.Or(options.Companions, 1) {
 		w.companions = append(w.companions, &companion{user: user, log: log})
 	}

@@ -29,7 +29,7 @@ func Main(m *testing.M) {
 		os.Exit(1)
 	}
 	defer os.RemoveAll(dir)
-	binary = sync.OnceValues(func() (string, error) { return build(dir) })
+	binary = sync.OnceValues(func() (string, error) { return build(dir, mainPackage()) })
 	m.Run()
 }
 
@@ -46,18 +46,28 @@ func Binary(tb testing.TB) string {
 	return path
 }
 
+// Build builds another main package, and returns the program's path.
+func Build(tb testing.TB, pkg string) string {
+	tb.Helper()
+	path, err := build(tb.TempDir(), pkg)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return path
+}
+
 // Race reports whether the race detector is on, with its cost in time and memory.
 func Race() bool {
 	info, ok := debug.ReadBuildInfo()
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
-func build(dir string) (string, error) {
+func build(dir, pkg string) (string, error) {
 	path := filepath.Join(dir, "urlflow")
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	command := exec.Command("go", "build", "-buildvcs=false", fmt.Sprintf("-race=%t", Race()), "-o", path, mainPackage())
+	command := exec.Command("go", "build", "-buildvcs=false", fmt.Sprintf("-race=%t", Race()), "-o", path, pkg)
 	if output, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", command, err, output)
 	}

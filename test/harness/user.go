@@ -19,9 +19,10 @@ type User struct {
 	// Wrapper, if set, is a command that is given the program and its
 	// arguments, such as: sh -c 'ulimit -n 256 && exec "$@"' sh.
 	Wrapper []string
+	// Program is the binary: urlflow, unless a test puts in one that adds a fetcher.
+	Program string
 
-	tb     testing.TB
-	binary string
+	tb testing.TB
 }
 
 // New returns a user whose files and processes last until the test ends.
@@ -34,7 +35,7 @@ func New(tb testing.TB) *User {
 			env = append(env, name+"="+value)
 		}
 	}
-	return &User{Dir: tb.TempDir(), Env: env, tb: tb, binary: Binary(tb)}
+	return &User{Dir: tb.TempDir(), Env: env, tb: tb, Program: Binary(tb)}
 }
 
 // Path resolves a name as the program would.
@@ -76,7 +77,7 @@ func (u *User) Start(args ...string) *Process {
 
 // Command is the program, for a caller that starts and waits for it by itself.
 func (u *User) Command(ctx context.Context, args ...string) *exec.Cmd {
-	words := append(append(append([]string{}, u.Wrapper...), u.binary), args...)
+	words := append(append(append([]string{}, u.Wrapper...), u.Program), args...)
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	command.Dir, command.Env = u.Dir, u.Env
 	return command

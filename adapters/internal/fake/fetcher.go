@@ -27,3 +27,6 @@ func Hang(ctx context.Context, _ core.Request, _ core.Sink) (core.Result, error)
 	<-ctx.Done()
 	return core.Result{}, ctx.Err()
 }
+
+// Rate is the same rate for every host.
+func Rate(perSecond float64) func(string) float64 { return func(string) float64 { return perSecond } }

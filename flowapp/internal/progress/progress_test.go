@@ -16,8 +16,8 @@ func TestTimeLeft(t *testing.T) {
 	start := time.Unix(1e9, 0)
 	now := start.Add(10 * time.Second)
 	for want, busiest := range map[string]results.HostLoad{
-		", 10s left":  {Host: "a.io", Pending: 4},
-		", 5m0s left (a.io)": {Host: "a.io", Pending: 600},
+		", 10s left":                 {Host: "a.io", Pending: 4},
+		", 5m0s left (a.io)":         {Host: "a.io", Pending: 600},
 		", 1h5m left (a.io, paused)": {Host: "a.io", Pending: 600, PausedUntil: now.Add(time.Hour)},
 	} {
 		p := local.Progress{Pending: 1000, Run: local.RunTotals{Done: 1000}, Busiest: []results.HostLoad{busiest}}

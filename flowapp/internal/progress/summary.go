@@ -20,8 +20,8 @@ type Summary struct {
 	local.Progress
 	Elapsed time.Duration
 	// Finished is set if every row has its result.
-	Finished   bool
-	Dir string
+	Finished bool
+	Dir      string
 }
 
 // Tell prints the summary in the console's style.

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/urlflow/urlflow/adapters/flow"
-	"github.com/urlflow/urlflow/adapters/lists"
 	"github.com/urlflow/urlflow/adapters/store"
 )
 
@@ -28,7 +27,6 @@ func (s Settings) Check(place Place) error {
 		holds       bool
 		must        string
 	}{
-		{"format", s.Format, s.Format == "" || slices.Contains(lists.Formats(), s.Format), "be one of " + strings.Join(lists.Formats(), ", ")},
 		{"shard-size", s.ShardSize.String(), s.ShardSize > 0, "be at least one byte"},
 		{"log-format", s.LogFormat, s.LogFormat == "text" || s.LogFormat == "json", "be text or json"},
 		{"verbose", "true", !s.Verbose || !s.Quiet, "not be given with --quiet"},

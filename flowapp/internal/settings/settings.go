@@ -4,6 +4,7 @@ package settings
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"net/netip"
 	"runtime/debug"
@@ -24,6 +25,7 @@ type Settings struct {
 
 	Format      string `in:"fetch" group:"Input" placeholder:"NAME" help:"The lists' format: ${formats} (default: found out)."`
 	URLColumn   string `name:"url-column" in:"fetch" group:"Input" placeholder:"NAME" help:"The column with the URLs (default: found out)."`
+	Encoding    string `in:"fetch" group:"Input" placeholder:"NAME" help:"The lists' text encoding, such as windows-1251 (default: found out)."`
 	RetryFailed bool   `in:"fetch" group:"Input" help:"Try the folder's transient failures again, and replace their results."`
 
 	Out       string `in:"fetch" group:"Output" default:"urlflow-out" placeholder:"DIR" help:"Output folder (default ${default})."`
@@ -40,7 +42,6 @@ type Settings struct {
 	UserAgent       string        `group:"Politeness" default:"${agent}" placeholder:"TEXT" help:"User-Agent header; its first word picks the robots.txt group (default ${agent})."`
 	IgnoreRobots    bool          `group:"Politeness" help:"Do not read robots.txt."`
 
-	Fetcher      string        `group:"Requests" default:"http" placeholder:"NAME" help:"What downloads: http, or describe, which makes no request (default ${default})."`
 	Retries      int           `group:"Requests" default:"3" placeholder:"N" help:"Further attempts after a transient failure (default ${default})."`
 	Timeout      time.Duration `group:"Requests" default:"5m" placeholder:"TIME" help:"Limit of one attempt, from dialling to the last byte (default ${default})."`
 	AllowNet     []Network     `group:"Requests" placeholder:"CIDR" help:"Allow a non-public network or address. Repeatable."`
@@ -50,6 +51,11 @@ type Settings struct {
 	CAFile       string        `name:"ca-file" group:"Requests" placeholder:"FILE" help:"Trust these PEM certificates too."`
 	Insecure     bool          `group:"Requests" help:"Accept any TLS certificate."`
 	DNS          Server        `name:"dns" group:"Requests" placeholder:"IP[:PORT]" help:"The DNS server to ask (default: the system's)."`
+
+	Fetcher       string   `group:"Fetchers" default:"http" placeholder:"NAME" help:"What downloads: http, replay, exec, describe, or one that this build adds (default ${default})."`
+	FetcherOption []Option `group:"Fetchers" sep:"none" placeholder:"NAME=VALUE" help:"A setting of an added fetcher. Repeatable."`
+	Replay        []string `in:"fetch companion" group:"Fetchers" sep:"none" placeholder:"PATH" help:"For replay: a WARC file, or a folder of them. Repeatable."`
+	Exec          string   `in:"fetch companion" group:"Fetchers" placeholder:"COMMAND" help:"For exec: the program to run for each URL, which replaces {} or comes last."`
 
 	FlushDelay   time.Duration `group:"Batching" default:"0s" flow:"5s" placeholder:"TIME" help:"A host's batch starts this long after its last URL (default ${default})."`
 	FlushMaxWait time.Duration `group:"Batching" default:"15s" placeholder:"TIME" help:"It starts no later than this after its first URL (default ${default})."`
@@ -85,10 +91,16 @@ func Defaults(place Place) (Settings, error) {
 	return s, err
 }
 
-// Version is that of the running program, or "dev" if its build recorded none.
+// Version is that of the running program, or "dev" and its commit if it has none.
 func Version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(build.Main.Version, "v") {
+	build, ok := debug.ReadBuildInfo()
+	if ok && strings.HasPrefix(build.Main.Version, "v") {
 		return build.Main.Version
+	}
+	for i := 0; ok && i < len(build.Settings); i++ {
+		if build.Settings[i].Key == "vcs.revision" {
+			return fmt.Sprintf("dev-%.12s", build.Settings[i].Value)
+		}
 	}
 	return "dev"
 }

@@ -38,6 +38,9 @@ func Resolve(place Place, line *kong.Context, flagged Settings) (Settings, error
 			f.value.Set(given[i].value)
 		}
 	}
+	if quiet, verbose := Given(line, "quiet"), Given(line, "verbose"); quiet != verbose {
+		s.Quiet, s.Verbose = s.Quiet && quiet, s.Verbose && verbose // a flag overrides its opposite too
+	}
 	s.Config = ""
 	return s, s.Check(place)
 }

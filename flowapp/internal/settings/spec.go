@@ -14,8 +14,8 @@ type FromSpec struct {
 	// Base holds where no spec says otherwise.
 	Base   Settings
 	Logger *slog.Logger
-	// Knows fails unless there is a fetcher of this name.
-	Knows func(fetcher string) error
+	// Knows fails unless the program has the settings' fetcher and options.
+	Knows func(Settings) error
 	// Try puts settings into effect, or changes nothing and says why not.
 	Try func(Settings) error
 
@@ -58,7 +58,7 @@ func (f *FromSpec) overlay(s Settings, values map[string]any) (Settings, map[str
 		next := s
 		err := next.Set(Spec, name, value)
 		if err == nil {
-			err = cmp.Or(next.Check(Spec), f.Knows(next.Fetcher))
+			err = cmp.Or(next.Check(Spec), f.Knows(next))
 		}
 		if err == nil {
 			s, good[name] = next, value

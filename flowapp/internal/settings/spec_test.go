@@ -18,8 +18,8 @@ func fromSpec(t *testing.T) (f *FromSpec, inEffect *Settings, log *bytes.Buffer)
 		t.Fatal(err)
 	}
 	inEffect, log = new(Settings), new(bytes.Buffer)
-	knows := func(fetcher string) error {
-		if fetcher == "unknown" {
+	knows := func(s Settings) error {
+		if s.Fetcher == "unknown" {
 			return errors.New("no such fetcher")
 		}
 		return nil
@@ -60,7 +60,7 @@ func TestDynamicValuesGoOverStaticOnesAndBadOnesAreIgnored(t *testing.T) {
 
 func TestAMistakeInTheStaticSpecIsNamed(t *testing.T) {
 	for name, value := range (values{
-		"rat": 1.0, "out": "x", "listen": "0.0.0.0", "timeout": int64(5), "retries": 1.5, "max_body": "16MiB", "fetcher": "broken",
+		"rat": 1.0, "out": "x", "exec": "sh", "replay": "x", "listen": "0.0.0.0", "timeout": int64(5), "retries": 1.5, "max_body": "16MiB", "fetcher": "broken",
 	}) {
 		f, _, _ := fromSpec(t)
 		if err := f.Apply(values{name: value}, nil); err == nil || !strings.Contains(err.Error(), name) {

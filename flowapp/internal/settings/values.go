@@ -112,3 +112,17 @@ func (p *Proxy) UnmarshalText(text []byte) (err error) {
 }
 
 func (p Proxy) exact() string { return p.URL.String() }
+
+// Option is a setting of a fetcher that the program's builder added.
+type Option struct{ Name, Value string }
+
+// UnmarshalText reads NAME=VALUE.
+func (o *Option) UnmarshalText(text []byte) error {
+	var found bool
+	if o.Name, o.Value, found = strings.Cut(string(text), "="); !found {
+		return errors.New("must be of the form NAME=VALUE")
+	}
+	return nil
+}
+
+func (o Option) exact() string { return o.Name + "=" + o.Value }

@@ -1,0 +1,15 @@
+//go:build unix
+
+package exec
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+// killWithChildren gives the program a process group of its own, all of which a
+// cancellation kills. It also keeps a Ctrl-C from passing for the program's failure.
+func killWithChildren(command *exec.Cmd) {
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+}

@@ -1,0 +1,165 @@
+package flowapp
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.uber.org/fx"
+
+	"github.com/urlflow/urlflow/adapters/lanes"
+	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/flowapp/internal/settings"
+	"github.com/urlflow/urlflow/httpfetch"
+)
+
+// backends builds fetchers. They share one pacer, so a host's limits hold for the
+// whole process, and across a change of settings.
+type backends struct {
+	factories []FetcherFactory
+	pacer     *httpfetch.Pacer
+	logger    *slog.Logger
+	// current has the fetcher in use, after those that it wraps.
+	current []core.Fetcher
+}
+
+func fetchers() fx.Option {
+	return fx.Options(
+		ProvideFetcher(httpFactory), ProvideFetcher(describeFactory), ProvideFetcher(replayFactory), ProvideFetcher(execFactory),
+		fx.Provide(fx.Annotate(newBackends, fx.ParamTags(fetcherGroup))),
+	)
+}
+
+func newBackends(factories []FetcherFactory, lifecycle fx.Lifecycle, logger *slog.Logger) (*backends, error) {
+	slices.SortFunc(factories, func(a, b FetcherFactory) int { return strings.Compare(a.Name, b.Name) })
+	for i, factory := range factories {
+		if factory.Name == "" || factory.New == nil || i > 0 && factory.Name == factories[i-1].Name {
+			return nil, fmt.Errorf("the fetcher %q needs a New function and a name of its own", factory.Name)
+		}
+	}
+	b := &backends{factories: factories, pacer: httpfetch.NewPacer(httpfetch.Limits{}), logger: logger}
+	lifecycle.Append(fx.StopHook(func() error { return closeAll(b.current) }))
+	return b, nil
+}
+
+// use replaces the fetcher with the one that the settings describe. After an
+// error, nothing has changed.
+func (b *backends) use(s settings.Settings) (lanes.Config, error) {
+	if err := b.knows(s); err != nil {
+		return lanes.Config{}, err
+	}
+	a := &assembly{backends: b, settings: s}
+	fetcher, err := a.build(s.Fetcher)
+	if err != nil {
+		return lanes.Config{}, errors.Join(err, closeAll(a.built))
+	}
+	if err := closeAll(b.current); err != nil {
+		b.logger.Warn("a fetcher that was replaced did not close", "error", err)
+	}
+	b.current = a.built
+	b.pacer.SetLimits(httpfetch.Limits{
+		Rate: s.Rate, HostRates: s.HostRates(), HostConcurrency: s.HostConcurrency, Concurrency: newBudget(s).requests,
+	})
+
+	// A lane spends most of its time waiting, for its host's next turn or behind
+	// others at a redirect's target, so it takes several to keep a request in flight.
+	const lanesPerRequest, minLanes = 4, 1024
+	config := lanes.Config{
+		Fetcher: guarded{fetcher, b.logger}, HostConcurrency: s.HostConcurrency,
+		MaxActive: max(lanesPerRequest*s.Concurrency, minLanes), MaxBody: int64(s.MaxBody),
+	}
+	if factory, _ := b.find(s.Fetcher); !factory.Unpaced {
+		config.Rate = b.pacer.Rate
+	}
+	return config, nil
+}
+
+func (b *backends) find(name string) (FetcherFactory, error) {
+	var known []string
+	for _, factory := range b.factories {
+		if factory.Name == name {
+			return factory, nil
+		}
+		known = append(known, factory.Name)
+	}
+	return FetcherFactory{}, fmt.Errorf("--fetcher %q: must be one of %s", name, strings.Join(known, ", "))
+}
+
+// knows fails unless this program has the settings' fetcher and options.
+func (b *backends) knows(s settings.Settings) error {
+	var known []string
+	for _, factory := range b.factories {
+		known = slices.AppendSeq(known, maps.Keys(factory.Options))
+	}
+	slices.Sort(known)
+	for _, option := range s.FetcherOption {
+		if !slices.Contains(known, option.Name) {
+			return fmt.Errorf("--fetcher-option %q: no fetcher has it; the options are: %s", option.Name, cmp.Or(strings.Join(known, ", "), "none"))
+		}
+	}
+	_, err := b.find(s.Fetcher)
+	return err
+}
+
+// assembly is one fetcher being built, with those that it wraps.
+type assembly struct {
+	*backends
+	settings settings.Settings
+	// building has the names whose New has not returned.
+	building []string
+	built    []core.Fetcher
+}
+
+func (a *assembly) build(name string) (core.Fetcher, error) {
+	factory, err := a.find(name)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(a.building, name) {
+		return nil, fmt.Errorf("the fetcher %q wraps itself", name)
+	}
+	options := maps.Clone(factory.Options)
+	for _, option := range a.settings.FetcherOption {
+		if _, own := options[option.Name]; own {
+			options[option.Name] = option.Value
+		}
+	}
+
+	a.building = append(a.building, name)
+	defer func() { a.building = a.building[:len(a.building)-1] }()
+	fetcher, err := factory.New(FetcherEnv{
+		Options: options, Pacer: a.pacer, Build: a.build, Logger: a.logger,
+		Timeout: a.settings.Timeout, Retries: a.settings.Retries, UserAgent: a.settings.UserAgent, settings: a.settings,
+	})
+	if err != nil {
+		return nil, err
+	}
+	a.built = append(a.built, fetcher)
+	return fetcher, nil
+}
+
+func closeAll(fetchers []core.Fetcher) (err error) {
+	for _, fetcher := range slices.Backward(fetchers) {
+		if closer, ok := fetcher.(io.Closer); ok {
+			err = errors.Join(err, closer.Close())
+		}
+	}
+	return err
+}
+
+// checkFetcher fails unless the settings name a fetcher that this program has.
+func (p *program) checkFetcher(s settings.Settings) error {
+	find := fx.Invoke(func(b *backends) error {
+		if err := b.knows(s); err != nil {
+			return usageError{err}
+		}
+		return nil
+	})
+	_, err := p.newApp(s, find)
+	return err
+}

@@ -1,0 +1,37 @@
+package flowapp
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+
+	"github.com/urlflow/urlflow/adapters/results"
+	"github.com/urlflow/urlflow/core"
+)
+
+// guarded makes a fetcher's panic, or a result that it may not give, cost one URL
+// and not the process.
+type guarded struct {
+	fetcher core.Fetcher
+	logger  *slog.Logger
+}
+
+func (g guarded) ProcessURL(ctx context.Context, req core.Request, body core.Sink) (result core.Result, err error) {
+	broken := func(reason string) core.Result {
+		return core.Result{Outcome: core.BadResponse, Attempts: req.Attempts + 1, Error: reason}
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			g.logger.Error("the fetcher panicked", "url", results.Redact(req.URL), "cause", cause, "stack", string(debug.Stack()))
+			result, err = broken("the fetcher panicked; the log has its stack"), nil
+		}
+	}()
+	result, err = g.fetcher.ProcessURL(ctx, req, body)
+	deferred := result.Outcome == "" && result.Deferral != nil
+	if err == nil && !deferred && result.Outcome != core.OK && !slices.Contains(core.Outcomes(), result.Outcome) {
+		result = broken(fmt.Sprintf("the fetcher gave the unknown outcome %.40q", result.Outcome))
+	}
+	return result, err
+}
