@@ -2,7 +2,6 @@ package flowapp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 
@@ -38,11 +37,11 @@ func (c *demoCommand) Run(ctx context.Context, p *program) error {
 	for _, note := range sites.Notes {
 		p.console.Printf("  %s", note)
 	}
-	err = p.download(ctx, chosen, []lists.Input{lists.Arguments(sites.URLs)})
+	err = p.download(ctx, chosen, false, []lists.Input{lists.Arguments(sites.URLs)})
 	switch {
 	case err == nil:
 		p.console.Printf("Next, with a list of your own: urlflow fetch urls.txt")
-	case errors.Is(err, context.Canceled):
+	case interrupted(ctx, err):
 		p.console.Printf("Interrupted. Run the demo again to start afresh.")
 	}
 	return err

@@ -18,13 +18,14 @@ import (
 )
 
 // download runs the inputs through the embedded runtime, and prints the summary.
-func (p *program) download(ctx context.Context, s settings.Settings, inputs []lists.Input) error {
+func (p *program) download(ctx context.Context, s settings.Settings, defaultFetcher bool, inputs []lists.Input) error {
 	var (
 		job     *embedded
 		summary *progress.Summary
 	)
 	began := time.Now()
-	runtime := fx.Options(fx.Provide(newEmbedded), fx.Invoke(tuneCollector, showProgress), fx.Populate(&job))
+	runtime := fx.Options(fx.Provide(newEmbedded), fx.Invoke(tuneCollector, showProgress), fx.Populate(&job),
+		fx.Invoke(func(e *embedded) { e.config.FetcherIsDefault = defaultFetcher }))
 	err := p.runApp(ctx, s, runtime, func() error {
 		err := job.runtime.Run(ctx, inputs)
 		summary = &progress.Summary{
@@ -65,7 +66,7 @@ func newEmbedded(lifecycle fx.Lifecycle, s settings.Settings, b *backends, o obs
 		return nil, usageError{err}
 	}
 	e := &embedded{config: local.Config{
-		Dir: s.Out, Store: s.Store, ShardSize: int64(s.ShardSize), RetryFailed: s.RetryFailed,
+		Dir: s.Out, Store: s.Store, Fetcher: s.Fetcher, ShardSize: int64(s.ShardSize), RetryFailed: s.RetryFailed,
 		Policy: policy(s), Lanes: backend, HostOf: httpfetch.Host, OnResult: o.onResult, Logger: logger,
 	}}
 	lifecycle.Append(fx.StartStopHook(

@@ -47,6 +47,10 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 	if info, err := os.Stat(s.Out); err == nil && !info.IsDir() {
 		return usageError{fmt.Errorf("--out %q: must name a folder, and this is a file", s.Out)}
 	}
+	defaultFetcher := s.Fetcher == "http" && !settings.Given(line, "fetcher")
+	if defaultFetcher && (s.Exec != "" || len(s.Replay) > 0) {
+		return usageError{errors.New("--exec needs --fetcher exec, and --replay needs --fetcher replay")}
+	}
 	if slices.Contains(c.Inputs, "-") && console.IsTerminal(p.stdin) {
 		p.console.Printf("Type or paste URLs, one a line, and end with Ctrl-D.")
 		p.console.DropStatus() // it would erase what is being typed
@@ -61,8 +65,11 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 	if len(inputs) == 0 && s.Store == store.Files && !settings.Given(line, "store") {
 		s.Store = "" // finishing a folder needs no reminder of its store
 	}
-	err = p.download(ctx, s, inputs)
-	if errors.Is(err, context.Canceled) {
+	err = p.download(ctx, s, defaultFetcher, inputs)
+	if interrupted(ctx, err) {
+		if errors.Is(err, local.ErrCutShort) {
+			p.console.Fail(local.ErrCutShort)
+		}
 		p.console.Printf("Interrupted. Run the same command again to resume: no URL that has its result is fetched again.")
 	}
 	return err

@@ -30,8 +30,9 @@ type FetcherFactory struct {
 	// host's URLs as fast as it takes them.
 	Unpaced bool
 	// New builds the fetcher, if it is chosen or wrapped. A fetcher that is an
-	// io.Closer is closed when the program ends. On Flow, it is also closed and built
-	// again when the settings change, while its downloads may still be under way.
+	// io.Closer is closed when the program ends, perhaps more than once. On Flow, it is
+	// also closed and built again when the settings change, while its downloads may
+	// still be under way.
 	New func(FetcherEnv) (core.Fetcher, error)
 }
 

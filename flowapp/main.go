@@ -30,7 +30,11 @@ const (
 // options are added to the application that downloads. Main handles the
 // process's interrupts and tunes its garbage collector, so call it from main.
 func Main(options ...fx.Option) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
 	// A second interrupt then ends the process at once, which loses no result.
 	context.AfterFunc(ctx, stop)
@@ -52,17 +56,22 @@ func (p *program) run(ctx context.Context, args []string) int {
 	switch {
 	case err == nil:
 		return exitOK
-	case errors.Is(err, context.Canceled):
+	case interrupted(ctx, err):
 		return exitInterrupted
 	}
 	p.console.Fail(err)
 	if errors.As(err, new(failedURLs)) {
 		return exitFailedURLs
 	}
-	if errors.As(err, new(usageError)) || errors.As(err, new(*lists.Error)) || errors.Is(err, local.ErrOtherStore) {
+	if errors.As(err, new(usageError)) || errors.As(err, new(*lists.Error)) || errors.Is(err, local.ErrOtherSettings) {
 		return exitUsage
 	}
 	return exitUnfinished
+}
+
+// interrupted tells the user's interrupt from a cancellation inside a fetcher.
+func interrupted(ctx context.Context, err error) bool {
+	return ctx.Err() != nil && errors.Is(err, context.Canceled)
 }
 
 // usageError is a mistake on the command line.

@@ -51,6 +51,7 @@ func TestWrongUsageIsNamedAndMakesNoFolder(t *testing.T) {
 		"fetch - --fetcher exec":                 "--exec",
 		"fetch - --fetcher replay --replay gone": "gone",
 		"fetch - --fetcher-option a=b":           `--fetcher-option "a"`,
+		"fetch - --replay archive":               "--fetcher replay",
 		"fetch - --store zip":                    "files, warc, tar, none",
 		"fetch - --fetcher curl":                 "describe, exec, http, replay",
 	} {

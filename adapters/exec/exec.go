@@ -18,12 +18,12 @@ import (
 	"github.com/urlflow/urlflow/core"
 )
 
-// Placeholder is the argument that the URL replaces. Without one, the URL comes last.
-const Placeholder = "{}"
+// placeholder is the argument that the URL replaces. Without one, the URL comes last.
+const placeholder = "{}"
 
 // Config says what to run, and how.
 type Config struct {
-	// Command is the program and its arguments.
+	// Command is the program and its arguments. The URL replaces "{}", or comes last.
 	Command []string
 	// Timeout limits one run, and must be positive.
 	Timeout time.Duration
@@ -48,11 +48,11 @@ func New(config Config) (*Fetcher, error) {
 		return nil, errors.New("no command is given")
 	}
 	// Inside other text, a URL could become a part of a script.
-	if slices.ContainsFunc(config.Command, func(word string) bool { return word != Placeholder && strings.Contains(word, Placeholder) }) {
-		return nil, fmt.Errorf("%s must be an argument by itself", Placeholder)
+	if slices.ContainsFunc(config.Command, func(word string) bool { return word != placeholder && strings.Contains(word, placeholder) }) {
+		return nil, fmt.Errorf("%s must be an argument by itself", placeholder)
 	}
-	if !slices.Contains(config.Command, Placeholder) {
-		config.Command = append(slices.Clone(config.Command), Placeholder)
+	if !slices.Contains(config.Command, placeholder) {
+		config.Command = append(slices.Clone(config.Command), placeholder)
 	}
 	path, err := exec.LookPath(config.Command[0])
 	if err != nil {
@@ -65,6 +65,9 @@ func New(config Config) (*Fetcher, error) {
 func (f *Fetcher) ProcessURL(ctx context.Context, req core.Request, body core.Sink) (core.Result, error) {
 	result := core.Result{Attempts: req.Attempts}
 	url, err := f.config.Normalize(req.URL)
+	if err == nil && len(url) > core.MaxURLBytes {
+		err = errors.New("once escaped, the URL is too long to be an argument")
+	}
 	if err != nil {
 		return backend.Conclude(ctx, result, backend.Fail(core.InvalidURL, "%v", err))
 	}
@@ -85,7 +88,7 @@ func (f *Fetcher) run(ctx context.Context, url string, body core.Sink, limit int
 	defer kill()
 	arguments := slices.Clone(f.config.Command[1:])
 	for i, argument := range arguments {
-		if argument == Placeholder {
+		if argument == placeholder {
 			arguments[i] = url
 		}
 	}
@@ -108,6 +111,7 @@ func (f *Fetcher) run(ctx context.Context, url string, body core.Sink, limit int
 		kill()
 	}
 	waitErr := command.Wait()
+	killLeftovers(command)
 
 	name := filepath.Base(f.path)
 	switch {
@@ -117,6 +121,9 @@ func (f *Fetcher) run(ctx context.Context, url string, body core.Sink, limit int
 		return saveErr
 	case command.ProcessState == nil:
 		return waitErr
+	case !command.ProcessState.Exited():
+		// It may have been killed for this machine's sake, so the outcome is one that is retried.
+		return backend.Fail(core.Truncated, "%s ended with %s%s", name, command.ProcessState, complaints.lastLine())
 	case !command.ProcessState.Success():
 		return backend.Fail(core.BadResponse, "%s ended with %s%s", name, command.ProcessState, complaints.lastLine())
 	}

@@ -59,7 +59,7 @@ func TestConformance(t *testing.T) {
 
 func TestTheURLIsOneArgumentAndNoShellReadsIt(t *testing.T) {
 	const url = "http://a/$(echo x); 'y' *"
-	if _, body, _ := fetch(t.Context(), t, config("printf", "[%s]", Placeholder, "last"), url); body != "["+url+"][last]" {
+	if _, body, _ := fetch(t.Context(), t, config("printf", "[%s]", placeholder, "last"), url); body != "["+url+"][last]" {
 		t.Errorf("the program printed %q", body)
 	}
 	for _, command := range [][]string{{}, {"no-such-program"}, {"sh", "-c", "curl {}"}} {
@@ -72,7 +72,7 @@ func TestTheURLIsOneArgumentAndNoShellReadsIt(t *testing.T) {
 func TestHowAProgramEndsReachesTheResult(t *testing.T) {
 	for text, want := range map[string]string{
 		`echo part; printf 'first\nprogress\rlast \033[2Jline\n\n' >&2; exit 22`: "bad_response: sh ended with exit status 22: last  [2Jline",
-		`kill -9 $$`:                       "bad_response: sh ended with signal: killed",
+		`kill -9 $$`:                       "truncated: sh ended with signal: killed",
 		`yes`:                              "too_large: the body is over the limit of 1048576 bytes",
 		`head -c 3000000 /dev/zero >&2; :`: "ok: ",
 	} {
@@ -82,7 +82,16 @@ func TestHowAProgramEndsReachesTheResult(t *testing.T) {
 	}
 }
 
-func TestAHungProgramIsEndedWithItsChildren(t *testing.T) {
+func TestAURLTooLongForAnArgumentIsItsOwnFailure(t *testing.T) {
+	if result, _, err := fetch(t.Context(), t, config("true"), "http://a/"+strings.Repeat("%C3%A9", 30_000)); result.Outcome != core.InvalidURL {
+		t.Errorf("%+v, %v", result, err)
+	}
+}
+
+func TestAHungProgramIsEndedWithItsChildren(t *testing.T) { wantChildEnded(t, "wait", core.Timeout) }
+func TestAProgramLeavesNoChildBehind(t *testing.T)        { wantChildEnded(t, "exit 3", core.BadResponse) }
+
+func wantChildEnded(t *testing.T, ending string, want core.Outcome) {
 	// The child holds this pipe open for as long as it lives.
 	path := filepath.Join(t.TempDir(), "pipe")
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
@@ -97,9 +106,9 @@ func TestAHungProgramIsEndedWithItsChildren(t *testing.T) {
 		}
 	}()
 
-	c := script(`sleep 300 3>"` + path + `" & wait`)
+	c := script(`exec 3>"` + path + `"; sleep 300 >/dev/null 2>&1 & ` + ending)
 	c.Timeout = 2 * time.Second
-	if result, _, err := fetch(t.Context(), t, c, "http://a/"); result.Outcome != core.Timeout {
+	if result, _, err := fetch(t.Context(), t, c, "http://a/"); result.Outcome != want {
 		t.Errorf("%+v, %v", result, err)
 	}
 	select {

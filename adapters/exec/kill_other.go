@@ -13,3 +13,6 @@ func killWithChildren(command *exec.Cmd) {
 		return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(command.Process.Pid)).Run()
 	}
 }
+
+// killLeftovers does nothing: Windows knows a tree only while its root lives.
+func killLeftovers(*exec.Cmd) {}

@@ -13,3 +13,7 @@ func killWithChildren(command *exec.Cmd) {
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 }
+
+// killLeftovers ends the children of a program that has ended. While it has any,
+// its id is given to no other process.
+func killLeftovers(command *exec.Cmd) { _ = command.Cancel() } // as a rule there are none

@@ -21,6 +21,10 @@ const (
 	maxOpenTables = 48
 )
 
+// ErrCutShort means that a run was stopped in the middle of a long commit. Its
+// folder is as after a crash.
+var ErrCutShort = errors.New("a long write was cut short, so resume before you read the output")
+
 // database is Pebble, with its ways of failing turned into errors. After a
 // failed write Pebble may panic, call Fatalf, or retry for ever in the background.
 type database struct {
@@ -81,7 +85,7 @@ func (db *database) guard(ctx context.Context, work func(context.Context) error)
 		select {
 		case err = <-done:
 		case <-time.After(grace):
-			db.abandoned, err = true, stopCause(ctx)
+			db.abandoned, err = true, fmt.Errorf("%w: %w", stopCause(ctx), ErrCutShort)
 		}
 	}
 	return cmp.Or(context.Cause(db.broken), err)

@@ -19,8 +19,8 @@ import (
 	"github.com/urlflow/urlflow/internal/durable"
 )
 
-// ErrOtherStore means that the output folder keeps its bodies in another way.
-var ErrOtherStore = errors.New("wrong store")
+// ErrOtherSettings means that the output folder has another store or fetcher.
+var ErrOtherSettings = errors.New("the settings do not fit the folder")
 
 // folder is an output folder, locked and as of its last commit.
 type folder struct {
@@ -58,7 +58,7 @@ func openFolder(config Config, disk disk) (_ *folder, err error) {
 		return nil, err
 	}
 	f.closers = append(f.closers, func() error { return f.db.close(f.interrupted) })
-	if err := f.loadLedger(config.Store); err != nil {
+	if err := f.loadLedger(config); err != nil {
 		return nil, err
 	}
 	return f, f.openOutputs(config.ShardSize)
@@ -80,6 +80,8 @@ func (f *folder) claim() error {
 		if err := f.checkVersion(); err != nil {
 			return err
 		}
+	} else if left, _ := os.ReadDir(f.temp()); slices.ContainsFunc(left, func(e fs.DirEntry) bool { return e.Name() != "version" }) {
+		return fmt.Errorf("%s is not urlflow's, and will not be emptied: choose another --out", f.temp())
 	}
 	if err := errors.Join(os.RemoveAll(f.temp()), os.Mkdir(f.temp(), 0o777)); err != nil || !isNew {
 		return err
@@ -117,7 +119,8 @@ func (f *folder) checkVersion() error {
 	return nil
 }
 
-func (f *folder) loadLedger(kind string) error {
+func (f *folder) loadLedger(config Config) error {
+	kind := config.Store
 	l, found, err := f.db.readLedger()
 	switch {
 	case err != nil:
@@ -126,8 +129,12 @@ func (f *folder) loadLedger(kind string) error {
 		l = ledger{Store: cmp.Or(kind, store.Files), Outcomes: map[core.Outcome]int64{}}
 	case kind != "" && l.Store != kind:
 		return fmt.Errorf("%w: %s was begun with --store %s and cannot go on with --store %s: pass --store %[3]s, or choose another --out",
-			ErrOtherStore, f.layout, l.Store, kind)
+			ErrOtherSettings, f.layout, l.Store, kind)
+	case config.FetcherIsDefault && l.Fetcher != "" && l.Fetcher != config.Fetcher:
+		return fmt.Errorf("%w: %s was last run with --fetcher %s: pass that again, or --fetcher %s to change it",
+			ErrOtherSettings, f.layout, l.Fetcher, config.Fetcher)
 	}
+	l.Fetcher = config.Fetcher
 	f.ledger = l
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"github.com/urlflow/urlflow/adapters/internal/fake"
+	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/adapters/store"
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/internal/durable"
@@ -49,19 +50,20 @@ func TestAFolderThatIsNotAsItWasLeftIsRefusedAndUntouched(t *testing.T) {
 	}{
 		{"format version 2", edit(".state/version", func(string) string { return "2\n" })},
 		{"begun with --store tar", func(c *Config) { c.Store = store.Files }},
-		{"results.jsonl has", edit(ResultsFile, halve)},
-		{"results.jsonl has 0 bytes", func(c *Config) { check(t, os.Remove(filepath.Join(c.Dir, ResultsFile))) }},
+		{"last run with --fetcher exec", func(c *Config) { c.Fetcher, c.FetcherIsDefault = "http", true }},
+		{"results.jsonl has", edit(results.File, halve)},
+		{"results.jsonl has 0 bytes", func(c *Config) { check(t, os.Remove(filepath.Join(c.Dir, results.File))) }},
 		{"000000.tar has", edit("tar/000000.tar", halve)},
 		{"000001.tar has", edit("tar/000001.tar", halve)},
 		{"000001.tar is not as urlflow left it", edit("tar/000001.tar", extend)},
 		{"000002.tar is not as urlflow left it", edit("tar/000002.tar", extend)},
-		{"will not be overwritten", edit(ResultsFile, extend)},
-		{"will not be overwritten", edit(ResultsFile, strings.ToUpper)},
+		{"will not be overwritten", edit(results.File, extend)},
+		{"will not be overwritten", edit(results.File, strings.ToUpper)},
 		{"will not be overwritten", func(c *Config) { check(t, os.RemoveAll(layout(c.Dir).state())) }},
 		{"will not be overwritten", func(c *Config) { check(t, os.RemoveAll(layout(c.Dir).database())) }},
 	} {
 		config := testConfig(t.TempDir(), fake.Echo)
-		config.Store, config.ShardSize = store.Tar, 1
+		config.Store, config.ShardSize, config.Fetcher = store.Tar, 1, "exec"
 		mustRun(t, config, someURLs(1, 2)...)
 		c.change(&config)
 		before := outputs(t, config.Dir)
@@ -85,7 +87,7 @@ func TestAnEditedAndReorderedListAddsOnlyItsNewRows(t *testing.T) {
 }
 
 func TestAFullDiskStopsTheRunBlamesNoURLAndResumes(t *testing.T) {
-	for _, part := range []string{"state", "files/", ResultsFile} {
+	for _, part := range []string{"state", "files/", results.File} {
 		var full atomic.Bool
 		urls, memory := someURLs(3, 20), vfs.NewCrashableMem()
 		config := testConfig(t.TempDir(), func(ctx context.Context, req core.Request, body core.Sink) (core.Result, error) {
@@ -137,7 +139,7 @@ func TestAFolderOfFormatVersion1Resumes(t *testing.T) {
 	}
 
 	after, lines := outputs(t, config.Dir), readResults(t, config.Dir)
-	for _, name := range []string{ResultsFile, "tar/000000.tar", "tar/000001.tar"} {
+	for _, name := range []string{results.File, "tar/000000.tar", "tar/000001.tar"} {
 		if before[name] == "" || !strings.HasPrefix(after[name], before[name]) {
 			t.Errorf("%s lost what it had", name)
 		}
@@ -149,5 +151,35 @@ func TestAFolderOfFormatVersion1Resumes(t *testing.T) {
 	}
 	if first := lines["http://paused.test/1"]; len(lines) != 6 || first.Attempts != 2 || string(first.Meta) != `{"id":9007199254740993}` {
 		t.Errorf("%d results, among them %+v", len(lines), first)
+	}
+}
+
+func TestAnotherToolsFilesAreNotEmptiedOut(t *testing.T) {
+	config := testConfig(t.TempDir(), fake.Echo)
+	theirs := filepath.Join(layout(config.Dir).temp(), "theirs")
+	check(t, os.MkdirAll(theirs, 0o700))
+	_, err := runOnce(t.Context(), t, config, nil)
+	wantError(t, err, "will not be emptied")
+	check(t, os.Remove(theirs))
+}
+
+func TestAnInterruptDoesNotWaitForASlowDisk(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	var stall atomic.Bool
+	config := testConfig(t.TempDir(), func(ctx context.Context, req core.Request, body core.Sink) (core.Result, error) {
+		stall.Store(true)
+		return fake.Echo(ctx, req, body)
+	})
+	r, err := open(config, disk{state: vfs.NewMem(), sync: func(...string) error {
+		if stall.Load() {
+			interrupt()
+			<-t.Context().Done()
+			return syscall.EIO
+		}
+		return nil
+	}})
+	check(t, err)
+	if err := errors.Join(r.Run(ctx, listOf("http://a.test/")), r.Close()); !errors.Is(err, context.Canceled) || !errors.Is(err, ErrCutShort) {
+		t.Errorf("error = %v", err)
 	}
 }

@@ -29,7 +29,9 @@ const (
 
 // ledger is written with every commit.
 type ledger struct {
-	Store   string       `json:"store"`
+	Store string `json:"store"`
+	// Fetcher is the name of the last run's.
+	Fetcher string       `json:"fetcher,omitempty"`
 	LastID  core.EntryID `json:"last_id"`
 	Pending int64        `json:"pending"`
 	// Outcomes counts the lines of the results file.

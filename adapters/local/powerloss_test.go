@@ -144,9 +144,9 @@ func TestNoPowerLossRecordsAResultWithoutItsBody(t *testing.T) {
 						check(t, os.WriteFile(path, data, 0o600))
 					}
 				}
-				wantBodies(t, b.files[filepath.Join("out", ResultsFile)])
+				wantBodies(t, b.files[filepath.Join("out", results.File)])
 				runOn(t, config, disk{state: b.state, sync: func(...string) error { return nil }}, urls)
-				if ok := wantBodies(t, readFile(t, "out", ResultsFile)); ok != len(urls) || len(readResults(t, "out")) != ok {
+				if ok := wantBodies(t, readFile(t, "out", results.File)); ok != len(urls) || len(readResults(t, "out")) != ok {
 					t.Fatalf("%s: %d of %d URLs are ok after a power loss", kind, ok, len(urls))
 				}
 			}

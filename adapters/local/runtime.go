@@ -19,13 +19,9 @@ import (
 
 	"github.com/urlflow/urlflow/adapters/lanes"
 	"github.com/urlflow/urlflow/adapters/lists"
-	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/internal/durable"
 )
-
-// ResultsFile is the name of the results in an output folder.
-const ResultsFile = results.File
 
 // Config says where a runtime works, and how.
 type Config struct {
@@ -33,6 +29,10 @@ type Config struct {
 	Dir string
 	// Store is one of store.Names, or empty for the one that the folder has.
 	Store string
+	// Fetcher names the fetcher. If it is only the default, a folder that was last
+	// run with another is refused, so that a forgotten flag fetches nothing else.
+	Fetcher          string
+	FetcherIsDefault bool
 	// ShardSize is for the stores that have shards.
 	ShardSize int64
 	// RetryFailed queues again the rows whose results are transient failures.

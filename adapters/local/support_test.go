@@ -82,7 +82,7 @@ func readFile(t *testing.T, path ...string) []byte {
 func readResults(t *testing.T, dir string) map[string]results.Line {
 	t.Helper()
 	lines := map[string]results.Line{}
-	for text := range bytes.Lines(readFile(t, dir, ResultsFile)) {
+	for text := range bytes.Lines(readFile(t, dir, results.File)) {
 		var line results.Line
 		if err := json.Unmarshal(text, &line); err != nil {
 			t.Fatalf("line %q: %v", text, err)

@@ -20,6 +20,14 @@ type answer struct {
 // readAnswer trusts the record's length over the headers. Archivers keep the
 // headers that they were sent, but some store the body joined up or decoded.
 func readAnswer(block *bufio.Reader) (a answer, err error) {
+	// Interim answers, such as 103, may come first.
+	for err == nil && a.StatusCode < http.StatusOK {
+		a, err = readOne(block)
+	}
+	return a, err
+}
+
+func readOne(block *bufio.Reader) (a answer, err error) {
 	head := textproto.NewReader(block)
 	line, err := head.ReadLine()
 	if err != nil {

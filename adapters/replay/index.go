@@ -1,10 +1,12 @@
 package replay
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,7 +27,7 @@ type index struct {
 type place struct {
 	location
 	file int32
-	// good is set unless the record is of an error page or only refers to another.
+	// good is set if the record is whole, and leads to a body.
 	good bool
 }
 
@@ -80,13 +82,18 @@ func (f *Fetcher) note(found record) {
 	case "resource":
 		at.good = true
 	case "response":
-		var start [len("HTTP/1.1 200")]byte
-		_, _ = io.ReadFull(found.block, start[:]) // damage shows when the next record is read
-		_, status, _ := strings.Cut(string(start[:]), " ")
-		at.good = strings.HasPrefix(status, "2") || strings.HasPrefix(status, "3") && !strings.HasPrefix(status, "304")
+		head, err := readAnswer(bufio.NewReader(io.LimitReader(found.block, maxHeadBytes)))
+		at.good = err == nil && head.StatusCode < http.StatusBadRequest && head.StatusCode != http.StatusNotModified
 	case "revisit":
+		own, _ := f.urlIn(found, "WARC-Target-URI")
+		other, refers := f.urlIn(found, "WARC-Refers-To-Target-URI")
+		at.good = refers && other != own
 	default:
 		return
+	}
+	// Damage is reported when the next record is read.
+	if _, err := io.Copy(io.Discard, found.block); err != nil || found.header.Get("WARC-Truncated") != "" {
+		at.good = false
 	}
 	for _, field := range []string{"WARC-Target-URI", warcfield.RequestedURI} {
 		if url, ok := f.urlIn(found, field); ok && (at.good || !f.index.byURL[keyOf(url)].good) {

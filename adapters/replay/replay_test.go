@@ -35,6 +35,9 @@ func archive() []string {
 		response("/page", "200 OK", "old"),
 		response("/page", "200 OK\r\nContent-Length: 3", "the page"),
 		response("/page", "503 Busy", ""),
+		rec("response", "/page", "WARC-Truncated: time\r\n", "HTTP/1.1 200 OK\r\n\r\nthe"),
+		response("/hinted", "103 Early Hints", "HTTP/1.1 200 OK\r\n\r\nat last"),
+		response("/same", "200 OK", "stale"),
 		rec("request", "/page", "", "GET /page HTTP/1.1\r\n\r\n"),
 		response("/chunked", "200 OK\r\nTransfer-Encoding: chunked", "2\r\nin\r\n6\r\n parts\r\n0\r\n\r\n"),
 		response("/joined", "200 OK\r\nTransfer-Encoding: chunked", "joined up"),
@@ -93,7 +96,7 @@ func TestEveryLayoutOfAFile(t *testing.T) {
 		}
 		for path, want := range map[string]string{
 			"/page": "the page", "/chunked": "in parts", "/joined": "joined up", "/moved": "the page http://a/page",
-			"/same": "the page", "/file": "a resource", "/loop": "too_many_redirects 302 <nil>", "/gone": "http_error 410 <nil>",
+			"/hinted": "at last", "/same": "the page", "/file": "a resource", "/loop": "too_many_redirects 302 <nil>", "/gone": "http_error 410 <nil>",
 			"/cut": "truncated 0 <nil>", "/junk": "bad_response 0 <nil>", "/absent": "bad_response 0 <nil>",
 		} {
 			if got := describe(t, f, path); got != want {

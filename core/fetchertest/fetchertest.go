@@ -16,7 +16,8 @@ import (
 type Subject struct {
 	Fetcher core.Fetcher
 	// Pages maps at least two URLs to their bodies, which differ and have at least
-	// two bytes. Each is downloaded many times, also at once.
+	// two bytes. Each is downloaded many times, also at once. If the fetcher
+	// retries, include one whose first attempt breaks off, to check that it rewinds.
 	Pages map[string]string
 	// Failing URLs end with any outcome but OK.
 	Failing []string

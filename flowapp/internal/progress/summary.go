@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/local"
+	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/adapters/store"
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/flowapp/internal/console"
@@ -27,7 +28,7 @@ type Summary struct {
 // Tell prints the summary in the console's style.
 func (s Summary) Tell(out *console.Console) {
 	out.Tell(s.Lines(), "summary", "finished", s.Finished, "seconds", s.Elapsed.Seconds(), "bytes", s.Run.Bytes,
-		"pending", s.Pending, "outcomes", s.Outcomes, "results", filepath.Join(s.Dir, local.ResultsFile))
+		"pending", s.Pending, "outcomes", s.Outcomes, "results", filepath.Join(s.Dir, results.File))
 }
 
 // Lines says what this run did, what the folder now holds, and what to do about
@@ -48,7 +49,7 @@ func (s Summary) Lines() []string {
 	for _, outcome := range outcomes {
 		lines = append(lines, fmt.Sprintf("  %-18s %9d", outcome, s.Outcomes[outcome]))
 	}
-	lines = append(lines, "Results: "+filepath.Join(s.Dir, local.ResultsFile))
+	lines = append(lines, "Results: "+filepath.Join(s.Dir, results.File))
 	if s.Store != store.None && s.Outcomes[core.OK] > 0 {
 		lines = append(lines, "Bodies:  "+filepath.Join(s.Dir, s.Store))
 	}
