@@ -68,12 +68,10 @@ func (n *names) resolve(ctx context.Context, host string) ([]netip.Addr, error) 
 	}
 	n.mu.Unlock()
 
-	select {
-	case <-l.done:
-		return l.addresses, l.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := await(ctx, l.done); err != nil {
+		return nil, err
 	}
+	return l.addresses, l.err
 }
 
 func (n *names) run(l, stale *lookup, host string) {
@@ -148,13 +146,4 @@ func isNoSuchName(err error) bool {
 	// An AddrError says that the hosts file has the name in the other family only.
 	_, otherFamily := errors.AsType[*net.AddrError](err)
 	return ok && dnsErr.IsNotFound || otherFamily
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

@@ -173,12 +173,3 @@ func (n *network) end() {
 		close(o.over)
 	}
 }
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}

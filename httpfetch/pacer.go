@@ -85,7 +85,7 @@ func (p *Pacer) Acquire(ctx context.Context, host string) (release func(), err e
 	if err := t.begin(ctx, host); err != nil {
 		return nil, err
 	}
-	if err := t.send(ctx); err != nil {
+	if err := t.send(ctx, func() {}); err != nil {
 		t.end()
 		return nil, err
 	}

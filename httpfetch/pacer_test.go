@@ -19,7 +19,7 @@ func TestSlowHandshakesNeitherBunchNorSlowRequests(t *testing.T) {
 				_ = u.begin(t.Context(), "a")
 				defer u.end()
 				time.Sleep(time.Duration(i%3) * 70 * time.Millisecond)
-				_ = u.send(t.Context())
+				_ = u.send(t.Context(), func() {})
 				sent <- time.Now()
 				time.Sleep(80 * time.Millisecond)
 			})

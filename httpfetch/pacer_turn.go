@@ -41,8 +41,9 @@ func (t *turn) begin(ctx context.Context, host string) error {
 	return t.wait(ctx, &h.begin, now)
 }
 
-// send waits until the request may be written to its connection.
-func (t *turn) send(ctx context.Context) error {
+// send waits until the request may be written to its connection. It calls
+// waiting, with the pacer's mutex, only if that is not at once.
+func (t *turn) send(ctx context.Context, waiting func()) error {
 	t.pacer.mu.Lock()
 	defer t.pacer.mu.Unlock()
 	now, h := time.Now(), t.host
@@ -50,6 +51,7 @@ func (t *turn) send(ctx context.Context) error {
 		h.take(&h.send, now)
 		return nil
 	}
+	waiting()
 	t.freeSlot()
 	return t.wait(ctx, &h.send, now)
 }

@@ -81,8 +81,7 @@ func (r *request) awaitSend(info httptrace.GotConnInfo) {
 			return
 		}
 	}
-	r.pause()
-	err := r.turn.send(r.ctx)
+	err := r.turn.send(r.ctx, r.pause)
 	r.resume()
 	if err == nil {
 		return

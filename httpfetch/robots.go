@@ -87,10 +87,8 @@ func (c *robotsCache) get(ctx context.Context, to target, fetch func(*robotsFile
 		}
 		c.mu.Unlock()
 
-		select {
-		case <-file.done:
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := await(ctx, file.done); err != nil {
+			return nil, err
 		}
 		// If the download that fetched it was cancelled, another takes over.
 		if !errors.Is(file.err, context.Canceled) && !errors.Is(file.err, context.DeadlineExceeded) {

@@ -15,8 +15,9 @@ type watchdog struct {
 	config *Config
 	timer  *time.Timer
 	// The attempt has used spent, and all the time from since on.
-	spent time.Duration
-	since time.Time
+	spent  time.Duration
+	since  time.Time
+	paused bool
 }
 
 func (w *watchdog) watch(ctx context.Context, config *Config, spent time.Duration) {
@@ -43,11 +44,14 @@ func (w *watchdog) gotData() { w.allow(w.config.Timeout) }
 // pause stops the attempt's clock until resume.
 func (w *watchdog) pause() {
 	w.timer.Stop()
-	w.spent = w.elapsed()
+	w.spent, w.paused = w.elapsed(), true
 }
 
+// resume begins the wait for an answer, whether or not the clock was stopped.
 func (w *watchdog) resume() {
-	w.since = time.Now()
+	if w.paused {
+		w.since, w.paused = time.Now(), false
+	}
 	w.expectData()
 }
 

@@ -15,7 +15,7 @@ import (
 
 const (
 	// commitInterval is how much work a crash can cost.
-	commitInterval = 100 * time.Millisecond
+	commitInterval = 200 * time.Millisecond
 	// sweepInterval is how often a host with a lane is woken for no other
 	// reason, which renews the lane's grant and starts entries that were held.
 	sweepInterval = 2 * time.Second
@@ -25,7 +25,7 @@ const (
 	// all its rows and not once for each. It still starts thousands of hosts a second.
 	firingsPerDelivery = 256
 	// window is small, since a lane that runs low wakes its host at once.
-	window = 256
+	window = 64
 )
 
 // engine calls the core for every row, timer and wake-up of a run.

@@ -1,8 +1,6 @@
 package local
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -24,10 +22,9 @@ type resultsMark struct {
 
 // journal appends to the results file.
 type journal struct {
-	log     *durable.Log
-	mark    resultsMark
-	line    bytes.Buffer
-	encoder *json.Encoder
+	log  *durable.Log
+	mark resultsMark
+	line []byte
 }
 
 func openJournal(path string, mark resultsMark, sync durable.SyncFunc) (*journal, error) {
@@ -35,17 +32,12 @@ func openJournal(path string, mark resultsMark, sync durable.SyncFunc) (*journal
 	if err != nil {
 		return nil, err
 	}
-	j := &journal{log: log, mark: mark}
-	j.encoder = results.NewEncoder(&j.line)
-	return j, nil
+	return &journal{log: log, mark: mark}, nil
 }
 
 func (j *journal) append(line *results.Line) error {
-	j.line.Reset()
-	if err := j.encoder.Encode(line); err != nil {
-		return err
-	}
-	return j.appendText(j.line.Bytes())
+	j.line = line.Append(j.line[:0])
+	return j.appendText(j.line)
 }
 
 func (j *journal) appendText(line []byte) error {

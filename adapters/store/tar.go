@@ -2,9 +2,7 @@ package store
 
 import (
 	"archive/tar"
-	"bytes"
 	"cmp"
-	"io"
 	"strings"
 	"time"
 
@@ -14,7 +12,7 @@ import (
 
 // webDataset writes tar shards in which a sample is two files under one key: the
 // body, and its result as JSON. An offset is that of the body's first byte.
-type webDataset struct{ line bytes.Buffer }
+type webDataset struct{ line []byte }
 
 func (*webDataset) extension() string                { return ".tar" }
 func (*webDataset) begin(*durable.Log, string) error { return nil }
@@ -37,14 +35,11 @@ func (w *webDataset) write(shard *durable.Log, item Item) error {
 		return err
 	}
 
-	w.line.Reset()
-	if err := results.NewEncoder(&w.line).Encode(item.Line); err != nil {
+	w.line = item.Line.Append(w.line[:0])
+	if err := begin(".json", int64(len(w.line))); err != nil {
 		return err
 	}
-	if err := begin(".json", int64(w.line.Len())); err != nil {
-		return err
-	}
-	if _, err := io.Copy(archive, &w.line); err != nil {
+	if _, err := archive.Write(w.line); err != nil {
 		return err
 	}
 	return archive.Flush()

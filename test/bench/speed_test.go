@@ -16,7 +16,7 @@ import (
 const (
 	speedHosts, speedBody = 100, 4 << 10
 	// rounds is how often each contender runs, in turn with the others. The median counts.
-	rounds = 3
+	rounds = 5
 )
 
 // race is a list on nginx, with the hosts in turn: the best order for the peers.
@@ -25,14 +25,16 @@ type race struct {
 	nginx *origin.Nginx
 	urls  int
 	list  string
-	url   func(i int) string
+	// caFile is empty for plain HTTP.
+	caFile string
+	url    func(i int) string
 }
 
 func newRace(b *testing.B, urls int, secure bool) *race {
 	r := &race{b: b, nginx: origin.StartNginx(b, speedHosts, speedBody), urls: urls}
 	hosts := r.nginx.HTTP
 	if secure {
-		hosts = r.nginx.HTTPS
+		hosts, r.caFile = r.nginx.HTTPS, r.nginx.CAFile
 	}
 	r.url = func(i int) string { return fmt.Sprintf("%s/images/%d.jpg", hosts[i%len(hosts)], i) }
 	r.list = writeList(b, urls, r.url)
@@ -47,7 +49,7 @@ type contender struct {
 func (r *race) urlflow(name, store string) contender {
 	digest := fmt.Sprintf(`"sha256":"%x"`, sha256.Sum256(r.nginx.Body))
 	return contender{name, func() cost {
-		return fetch(r.b, r.urls, digest, r.list, "--rate", "0", "--store", store, "--allow-net", "127.0.0.0/8", "--ca-file", r.nginx.CAFile)
+		return fetch(r.b, r.urls, digest, r.list, "--rate", "0", "--store", store, "--allow-net", "127.0.0.0/8", "--ca-file="+r.caFile)
 	}}
 }
 
@@ -57,7 +59,7 @@ func (r *race) peer(name string) contender {
 		r.b.Fatalf("%v\n%s", err, output)
 	}
 	return contender{name, func() cost {
-		return r.checked(exec.Command(program, name, r.list, r.nginx.CAFile), fmt.Sprintln(r.urls))
+		return r.checked(exec.Command(program, name, r.list, r.caFile), fmt.Sprintln(r.urls))
 	}}
 }
 

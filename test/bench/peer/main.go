@@ -28,7 +28,7 @@ func main() {
 		log.Fatal("usage: peer pool|colly LIST [CA-FILE]")
 	}
 	transport := &http.Transport{MaxIdleConnsPerHost: parallel, DisableCompression: true}
-	if len(os.Args) > 3 {
+	if len(os.Args) > 3 && os.Args[3] != "" {
 		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
 		transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(read(os.Args[3]))
 	}
