@@ -57,7 +57,7 @@ func (f *flawed) ProcessURL(ctx context.Context, req core.Request, sink core.Sin
 		return fail(core.TooLarge)
 	}
 
-	f.latest.Store(&body)
+	f.latest.Store(new(body))
 	_, err := io.WriteString(sink, "?")
 	switch f.flaw {
 	case "shares a buffer":
