@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/urlflow/urlflow/test/harness"
 	"github.com/urlflow/urlflow/test/origin"
 )
 
@@ -16,7 +15,7 @@ func BenchmarkInterrupt(b *testing.B) {
 	var elapsed time.Duration
 	for b.Loop() {
 		gate := origin.NewGate(served)
-		farm, user := origin.Start(b, hosts, gate), harness.New(b)
+		farm, user := origin.Start(b, hosts, gate), newUser(b)
 		p := user.Start("fetch", user.WriteList("urls.txt", farm.List(perHost)), "--allow-private", "--rate", "0")
 		p.Await("the bodies to stall", func() bool { return gate.Stalled() >= hosts })
 

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/urlflow/urlflow/test/harness"
 )
 
 // cost is what a whole process took.
@@ -48,20 +46,25 @@ func measure(b *testing.B, command *exec.Cmd) (c cost) {
 			c.elapsed, c.cpu = time.Since(began), command.ProcessState.UserTime()+command.ProcessState.SystemTime()
 			return c
 		case <-poll:
-			var kiB float64
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
-			_, peak, _ := strings.Cut(string(status), "VmHWM:")
-			_, _ = fmt.Sscan(peak, &kiB) // it is gone once the process ends
-			c.peakMiB = max(c.peakMiB, kiB/1024)
+			c.peakMiB = max(c.peakMiB, peakMiB(command.Process))
 		}
 	}
+}
+
+// peakMiB is 0 once the process has ended.
+func peakMiB(process *os.Process) float64 {
+	var kiB float64
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	_, _ = fmt.Sscan(peak, &kiB)
+	return kiB / 1024
 }
 
 // fetch measures a run into a new folder, requires count results that each have
 // the given text, and removes the folder.
 func fetch(b *testing.B, count int, text string, args ...string) cost {
 	b.Helper()
-	user := harness.New(b)
+	user := newUser(b)
 	c := measure(b, user.Command(b.Context(), append([]string{"fetch", "--out", "out"}, args...)...))
 	results, err := os.Open(user.Path("out/results.jsonl"))
 	must(b, err)

@@ -60,7 +60,7 @@ func BenchmarkBehindASlowHost(b *testing.B) {
 	}
 	// until runs a list up to a condition, and returns when that and the first result came.
 	until := func(urls int, holds func(*harness.Process) bool) (first, last time.Duration) {
-		user, list, began := harness.New(b), writeList(b, urls, line), time.Now()
+		user, list, began := newUser(b), writeList(b, urls, line), time.Now()
 		run := user.Start("fetch", list, "--out", "out", "--allow-private", "--ignore-robots", "--metrics", "127.0.0.1:0")
 		run.Await("a result", func() bool { return user.Output("out").Count() > 0 })
 		first = time.Since(began)

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/urlflow/urlflow/test/harness"
 	"github.com/urlflow/urlflow/test/origin"
 )
 
@@ -22,7 +21,7 @@ func BenchmarkSortedByHost(b *testing.B) {
 	)
 	var elapsed, lead time.Duration
 	for b.Loop() {
-		farm, user := origin.Start(b, hosts, origin.Pages(latency)), harness.New(b)
+		farm, user := origin.Start(b, hosts, origin.Pages(latency)), newUser(b)
 		var urls []string
 		for i, base := range farm.URLs {
 			count := short

@@ -19,6 +19,8 @@ type Answer struct {
 	IPv4 []string
 	// Fail makes it a server failure.
 	Fail bool
+	// Drop leaves the query without any reply.
+	Drop bool
 }
 
 // DNS is a name server on loopback.
@@ -59,6 +61,9 @@ func (d *DNS) serve(w dns.ResponseWriter, query *dns.Msg) {
 	var answer Answer
 	if strings.HasSuffix(name, "."+Domain) {
 		answer = d.answer(name)
+	}
+	if answer.Drop {
+		return
 	}
 	reply := new(dns.Msg).SetReply(query)
 	reply.Authoritative, reply.RecursionAvailable = true, true
