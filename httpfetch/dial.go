@@ -8,12 +8,14 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
 const protocolHTTP2 = "h2"
@@ -57,9 +59,9 @@ func (d *dialer) permitted(ctx context.Context, host string) ([]netip.Addr, erro
 func (d *dialer) dial(ctx context.Context, _, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
-		return nil, permanent(core.InvalidURL, "%v", errMalformed)
+		return nil, permanent(core.InvalidURL, "%v", err)
 	}
-	addresses, err := d.permitted(ctx, trimDot(host))
+	addresses, err := d.permitted(ctx, strings.TrimSuffix(host, "."))
 	if err != nil {
 		return nil, err
 	}
@@ -168,15 +170,15 @@ func handshakeFailure(address string, err error, timeout time.Duration) error {
 }
 
 // reaches reports whether a fresh look-up and a connection to the origin succeed.
-func (d *dialer) reaches(ctx context.Context, origin target) bool {
-	addresses, err := d.permitted(ctx, origin.host)
-	if _, notLiteral := netip.ParseAddr(origin.host); err == nil && notLiteral != nil {
-		_, err = d.names.ask(ctx, origin.host)
+func (d *dialer) reaches(ctx context.Context, origin weburl.Target) bool {
+	addresses, err := d.permitted(ctx, origin.Host)
+	if _, notLiteral := netip.ParseAddr(origin.Host); err == nil && notLiteral != nil {
+		_, err = d.names.ask(ctx, origin.Host)
 	}
 	if err != nil {
 		return false
 	}
-	conn, err := d.connect(ctx, addresses, origin.port())
+	conn, err := d.connect(ctx, addresses, origin.Port())
 	if _, isMachines := errors.AsType[*machineError](err); err != nil {
 		return isMachines // which says nothing against the network
 	}

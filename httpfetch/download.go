@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
 const maxRedirects = 10
@@ -19,7 +20,7 @@ const maxRedirects = 10
 // later if it is a *heldError, and a fault of this machine otherwise.
 type download struct {
 	fetcher       *Fetcher
-	start         target
+	start         weburl.Target
 	authorization string
 	forRobots     bool
 	// foreign is set if a redirect led to start, which then gets no secrets.
@@ -48,7 +49,7 @@ func (f *Fetcher) newDownload(sink core.Sink, maxBody int64, attempts int) *down
 }
 
 func (d *download) run(ctx context.Context, rawURL string) (err error) {
-	if d.start, d.authorization, err = parseTarget(rawURL); err != nil {
+	if d.start, d.authorization, err = weburl.Parse(rawURL); err != nil {
 		return permanent(core.InvalidURL, "%v", err)
 	}
 	return d.retry(ctx)
@@ -76,7 +77,7 @@ func (d *download) follow(ctx context.Context, u *url.URL) error {
 	at := d.start
 	d.visited = d.visited[:d.inherited]
 	for {
-		d.turn.patience.forInterval = d.patienceFor(at.host)
+		d.turn.patience.forInterval = d.patienceFor(at.Host)
 		if err := d.checkRobots(ctx, at); err != nil {
 			return err
 		}
@@ -84,13 +85,13 @@ func (d *download) follow(ctx context.Context, u *url.URL) error {
 		if err != nil || location == "" {
 			return err
 		}
-		if d.visited = append(d.visited, at.host); len(d.visited)-d.inherited > maxRedirects {
+		if d.visited = append(d.visited, at.Host); len(d.visited)-d.inherited > maxRedirects {
 			return permanent(core.TooManyRedirects, "the redirects did not end after %d hops", maxRedirects)
 		}
-		if at, err = at.resolve(location); err != nil {
+		if at, err = at.Resolve(location); err != nil {
 			return permanent(core.BadResponse, "a redirect cannot be followed: %v", err)
 		}
-		u, d.result.FinalURL = at.url(), at.String()
+		u, d.result.FinalURL = at.URL(), at.String()
 	}
 }
 

@@ -1,7 +1,6 @@
 package httpfetch
 
 import (
-	"encoding/base64"
 	"maps"
 	"net/http"
 	"net/http/cookiejar"
@@ -11,6 +10,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/urlflow/urlflow/httpfetch/internal/decode"
+	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
 // headers are the fixed part of every request. They are shared, and read-only.
@@ -39,9 +39,9 @@ func newHeaders(config Config) headers {
 }
 
 // header returns the headers for a hop. Secrets go only to the origin of the URL as given.
-func (d *download) header(to target, u *url.URL) http.Header {
+func (d *download) header(to weburl.Target, u *url.URL) http.Header {
 	header, authorization := d.fetcher.headers.public, ""
-	if !d.foreign && to.sameOrigin(d.start) {
+	if !d.foreign && to.SameOrigin(d.start) {
 		header, authorization = d.fetcher.headers.private, d.authorization
 	}
 	if authorization == "" && d.cookies == nil {
@@ -69,18 +69,4 @@ func (d *download) keepCookies(u *url.URL, resp *http.Response) {
 		d.cookies, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
 	}
 	d.cookies.SetCookies(u, cookies)
-}
-
-// basicAuthorization takes a user name and a password as a URL escapes them.
-func basicAuthorization(user, password string) string {
-	if user == "" && password == "" {
-		return ""
-	}
-	unescape := func(text string) string {
-		if plain, err := url.PathUnescape(text); err == nil {
-			return plain
-		}
-		return text
-	}
-	return "Basic " + base64.StdEncoding.EncodeToString([]byte(unescape(user)+":"+unescape(password)))
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
 // machinePatience is how long a shortage, or a proxy that has worked before, is waited for.
@@ -15,7 +16,7 @@ const machinePatience = time.Minute
 
 // hop gets one answer, and returns the Location if that is a redirect. It makes
 // the request again, spending no attempt, while a failure is this machine's.
-func (d *download) hop(ctx context.Context, to target, u *url.URL) (location string, err error) {
+func (d *download) hop(ctx context.Context, to weburl.Target, u *url.URL) (location string, err error) {
 	f := d.fetcher
 	var waited time.Duration
 	for {
@@ -46,7 +47,7 @@ func (d *download) hop(ctx context.Context, to target, u *url.URL) (location str
 
 // excuse reports whether our own network is to blame for a failure, and otherwise
 // counts it against the origin.
-func (d *download) excuse(ctx context.Context, to target, failed *failure) bool {
+func (d *download) excuse(ctx context.Context, to weburl.Target, failed *failure) bool {
 	switch failed.stage {
 	case answered, untried:
 		return false
@@ -69,9 +70,9 @@ func (d *download) excuse(ctx context.Context, to target, failed *failure) bool 
 
 // exchange makes one request. It holds nothing of the pacer afterwards, so chains
 // cannot deadlock.
-func (d *download) exchange(ctx context.Context, to target, u *url.URL, via route) (location string, err error) {
+func (d *download) exchange(ctx context.Context, to weburl.Target, u *url.URL, via route) (location string, err error) {
 	f := d.fetcher
-	if err := d.turn.begin(ctx, to.host); err != nil {
+	if err := d.turn.begin(ctx, to.Host); err != nil {
 		return "", err
 	}
 	defer d.turn.end()
@@ -91,7 +92,7 @@ func (d *download) exchange(ctx context.Context, to target, u *url.URL, via rout
 			err = transient(failed.outcome, "%s", failed.reason).at(failed.stage)
 		}
 	}()
-	resp, err := r.roundTrip(f.transports[via], to.wireURL(u, via.proxied), d.header(to, u))
+	resp, err := r.roundTrip(f.transports[via], to.WireURL(u, via.proxied), d.header(to, u))
 	if err != nil {
 		return "", err
 	}
@@ -101,7 +102,7 @@ func (d *download) exchange(ctx context.Context, to target, u *url.URL, via rout
 	switch {
 	case !via.proxied:
 		f.network.answered(to)
-	case resp.StatusCode == http.StatusProxyAuthRequired && to.scheme == "http" && !f.proxyWorked.Load():
+	case resp.StatusCode == http.StatusProxyAuthRequired && to.Scheme == "http" && !f.proxyWorked.Load():
 		return "", errProxyCredentials
 	default:
 		f.proxyWorked.Store(true)
@@ -109,7 +110,7 @@ func (d *download) exchange(ctx context.Context, to target, u *url.URL, via rout
 	return d.receive(r, resp, to, u)
 }
 
-func (d *download) receive(r *request, resp *http.Response, from target, u *url.URL) (location string, err error) {
+func (d *download) receive(r *request, resp *http.Response, from weburl.Target, u *url.URL) (location string, err error) {
 	d.result.Status = resp.StatusCode
 	d.result.ContentType = resp.Header.Get("Content-Type")
 	d.turn.served = !isRefusal(resp.StatusCode)
@@ -130,10 +131,10 @@ func (d *download) receive(r *request, resp *http.Response, from target, u *url.
 	if isRefusal(resp.StatusCode) {
 		now := time.Now()
 		if pause := retryAfter(resp.Header, now); pause > 0 {
-			failed.held = &heldError{from.host, now.Add(pause)}
-			d.fetcher.pacer.pause(from.host, failed.held.until)
+			failed.held = &heldError{from.Host, now.Add(pause)}
+			d.fetcher.pacer.pause(from.Host, failed.held.until)
 		} else {
-			d.fetcher.pacer.slowDown(from.host, d.result.Attempts > 1)
+			d.fetcher.pacer.slowDown(from.Host, d.result.Attempts > 1)
 		}
 	}
 	return "", failed

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
 // Our own network is suspected when this many origins fail with no answer from
@@ -31,7 +33,7 @@ const (
 // network tells our own network's failure from that of the hosts, by dialling
 // origins that have answered before: its witnesses.
 type network struct {
-	reaches func(context.Context, target) bool
+	reaches func(context.Context, weburl.Target) bool
 	// restored is called when an outage ends.
 	restored func()
 	interval time.Duration
@@ -42,7 +44,7 @@ type network struct {
 	outage atomic.Pointer[outage]
 
 	mu        sync.Mutex
-	witnesses []target
+	witnesses []weburl.Target
 	// failing has the origins that failed since the last answer; true if silently.
 	failing      map[string]bool
 	trustedUntil time.Time
@@ -63,10 +65,10 @@ func newNetwork(config Config, d *dialer, restored func()) *network {
 }
 
 // answered notes an origin that was reached directly.
-func (n *network) answered(to target) {
+func (n *network) answered(to weburl.Target) {
 	n.mu.Lock()
 	clear(n.failing)
-	if !slices.ContainsFunc(n.witnesses, func(w target) bool { return w.host == to.host }) {
+	if !slices.ContainsFunc(n.witnesses, func(w weburl.Target) bool { return w.Host == to.Host }) {
 		n.witnesses = append(slices.Delete(n.witnesses, 0, max(len(n.witnesses)-maxWitnesses+1, 0)), to)
 	}
 	n.mu.Unlock()
@@ -75,7 +77,7 @@ func (n *network) answered(to target) {
 
 // failed notes an origin that could not be reached, and reports whether the
 // failure is ours.
-func (n *network) failed(ctx context.Context, to target, silently bool) bool {
+func (n *network) failed(ctx context.Context, to weburl.Target, silently bool) bool {
 	select {
 	case n.judging <- struct{}{}:
 		defer func() { <-n.judging }()
@@ -94,13 +96,13 @@ func (n *network) failed(ctx context.Context, to target, silently bool) bool {
 	return true
 }
 
-func (n *network) suspect(to target, silently bool) (grace time.Duration, suspected bool) {
+func (n *network) suspect(to weburl.Target, silently bool) (grace time.Duration, suspected bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if len(n.failing) >= 4*suspectUnwitnessed {
 		clear(n.failing)
 	}
-	n.failing[to.origin()] = silently
+	n.failing[to.Origin()] = silently
 	silent := 0
 	for _, silently := range n.failing {
 		if silently {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/httpfetch/internal/lru"
+	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
 const (
@@ -38,7 +39,7 @@ func newOrigins(config Config) *origins {
 
 // admit fails if the origin is down, and reports whether its HTTP/2 is broken.
 // After a burst of failures, it asks for a wait before the try that settles it.
-func (o *origins) admit(to target) (http1 bool, wait time.Duration, err error) {
+func (o *origins) admit(to weburl.Target) (http1 bool, wait time.Duration, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	t := o.find(to)
@@ -57,7 +58,7 @@ func (o *origins) admit(to target) (http1 bool, wait time.Duration, err error) {
 	}
 }
 
-func (o *origins) answered(to target) {
+func (o *origins) answered(to weburl.Target) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if t := o.find(to); t != nil {
@@ -65,7 +66,7 @@ func (o *origins) answered(to target) {
 	}
 }
 
-func (o *origins) failed(to target, f *failure) {
+func (o *origins) failed(to weburl.Target, f *failure) {
 	o.amend(to, func(t *trouble) {
 		if t.failures == 0 {
 			t.since = time.Now()
@@ -76,24 +77,24 @@ func (o *origins) failed(to target, f *failure) {
 	})
 }
 
-func (o *origins) avoidHTTP2(to target) { o.amend(to, func(t *trouble) { t.http1 = true }) }
+func (o *origins) avoidHTTP2(to weburl.Target) { o.amend(to, func(t *trouble) { t.http1 = true }) }
 
-func (o *origins) amend(to target, change func(*trouble)) {
+func (o *origins) amend(to weburl.Target, change func(*trouble)) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	t := o.find(to)
 	if t == nil {
 		t = &trouble{}
-		o.troubled.Add(to.origin(), t)
+		o.troubled.Add(to.Origin(), t)
 	}
 	change(t)
 }
 
-func (o *origins) find(to target) *trouble {
+func (o *origins) find(to weburl.Target) *trouble {
 	if o.troubled.Len() == 0 {
 		return nil
 	}
-	t, _ := o.troubled.Get(to.origin())
+	t, _ := o.troubled.Get(to.Origin())
 	return t
 }
 

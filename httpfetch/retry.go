@@ -20,7 +20,7 @@ const maxRetryWait = 30 * time.Second
 // connections, all of which it would close after a failure.
 func (d *download) retry(ctx context.Context) error {
 	// Most downloads need one attempt, and are spared the client's cost.
-	u := d.start.url()
+	u := d.start.URL()
 	if d.firstErr = d.attempt(ctx, u); d.firstErr == nil {
 		return nil
 	}
@@ -60,7 +60,7 @@ func (d *download) checkRetry(ctx context.Context, _ *http.Response, err error) 
 	if !ok || !failed.transient || failed.held != nil || !d.mayRetry() || ctx.Err() != nil {
 		return false, nil
 	}
-	d.fetcher.config.Logger.DebugContext(ctx, "retrying", "host", d.start.host, "attempts", d.result.Attempts, "cause", failed.Error())
+	d.fetcher.config.Logger.DebugContext(ctx, "retrying", "host", d.start.Host, "attempts", d.result.Attempts, "cause", failed.Error())
 	return true, nil
 }
 

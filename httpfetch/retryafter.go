@@ -16,7 +16,7 @@ func isRefusal(status int) bool {
 // zero. A date is measured from the answer's own, since the two clocks may differ.
 func retryAfter(header http.Header, now time.Time) time.Duration {
 	value := strings.TrimSpace(header.Get("Retry-After"))
-	if whole, fraction, _ := strings.Cut(value, "."); isNumber(whole + fraction) {
+	if whole, fraction, _ := strings.Cut(value, "."); whole+fraction != "" && strings.Trim(whole+fraction, "0123456789") == "" {
 		seconds, _ := strconv.ParseFloat(value, 64) // too many digits give infinity
 		return time.Duration(min(seconds, maxDelay.Seconds()) * float64(time.Second))
 	}

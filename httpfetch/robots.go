@@ -11,6 +11,7 @@ import (
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/httpfetch/internal/lru"
 	"github.com/urlflow/urlflow/httpfetch/internal/robots"
+	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
 const (
@@ -47,7 +48,7 @@ func newRobotsCache() *robotsCache {
 }
 
 // checkRobots fails unless the target's robots.txt allows it.
-func (d *download) checkRobots(ctx context.Context, to target) error {
+func (d *download) checkRobots(ctx context.Context, to weburl.Target) error {
 	if d.forRobots || d.fetcher.config.IgnoreRobots {
 		return nil
 	}
@@ -62,15 +63,15 @@ func (d *download) checkRobots(ctx context.Context, to target) error {
 			d.result.Attempts, d.result.FetchedAt = file.last.attempts, time.Now()
 		}
 		return file.err
-	case !file.rules.Allows(to.resource):
-		return permanent(core.RobotsDenied, "the robots.txt of %s forbids it", to.authority).at(untried)
+	case !file.rules.Allows(to.Resource):
+		return permanent(core.RobotsDenied, "the robots.txt of %s forbids it", to.Authority).at(untried)
 	}
 	return nil
 }
 
 // get calls fetch on this goroutine if the file is neither known nor on its way.
-func (c *robotsCache) get(ctx context.Context, to target, fetch func(*robotsFile)) (*robotsFile, error) {
-	for origin := to.origin(); ; {
+func (c *robotsCache) get(ctx context.Context, to weburl.Target, fetch func(*robotsFile)) (*robotsFile, error) {
+	for origin := to.Origin(); ; {
 		c.mu.Lock()
 		file, known := c.files.Get(origin)
 		if !known || isClosed(file.done) && time.Now().After(file.expires) {
@@ -111,11 +112,11 @@ func (c *robotsCache) keep(origin string, file *robotsFile) {
 }
 
 // fetchRobots fills in the file by RFC 9309, section 2.3.1.
-func (d *download) fetchRobots(ctx context.Context, to target, file *robotsFile) {
+func (d *download) fetchRobots(ctx context.Context, to weburl.Target, file *robotsFile) {
 	body := &robotsBody{}
-	to.resource = "/robots.txt"
+	to.Resource = "/robots.txt"
 	sub := d.fetcher.newDownload(body, 0, file.last.attempts)
-	sub.start, sub.forRobots, sub.foreign = to, true, !to.sameOrigin(d.start)
+	sub.start, sub.forRobots, sub.foreign = to, true, !to.SameOrigin(d.start)
 	sub.visited, sub.inherited = slices.Clone(d.visited), len(d.visited)
 	err := sub.retry(ctx)
 	file.last.attempts = sub.result.Attempts
@@ -129,7 +130,7 @@ func (d *download) fetchRobots(ctx context.Context, to target, file *robotsFile)
 	case err == nil || errors.Is(err, errRobotsFull):
 		file.rules, file.expires = robots.Parse(body.data, d.fetcher.config.UserAgent), time.Now().Add(robotsLifetime)
 		if file.rules.CrawlDelay > 0 {
-			d.fetcher.pacer.setCrawlDelay(to.host, file.rules.CrawlDelay)
+			d.fetcher.pacer.setCrawlDelay(to.Host, file.rules.CrawlDelay)
 		}
 	case ctx.Err() != nil:
 		file.err = ctx.Err()
@@ -143,7 +144,7 @@ func (d *download) fetchRobots(ctx context.Context, to target, file *robotsFile)
 	case status != http.StatusTooManyRequests && (status/100 == 4 || status/100 == 3 && !f.transient && f.outcome != core.HostDown):
 		file.expires = time.Now().Add(robotsLifetime)
 	default:
-		file.err = permanent(core.RobotsUnreachable, "the robots.txt of %s could not be read: %s", to.authority, f.reason).at(untried)
+		file.err = permanent(core.RobotsUnreachable, "the robots.txt of %s could not be read: %s", to.Authority, f.reason).at(untried)
 		file.expires = time.Now().Add(unreachableLifetime)
 	}
 }

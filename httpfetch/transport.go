@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
 const (
@@ -91,7 +92,7 @@ func judgeTunnel(_ context.Context, _ *url.URL, connect *http.Request, resp *htt
 }
 
 // route checks the target's address, before any wait, and says how to get there.
-func (f *Fetcher) route(ctx context.Context, to target, u *url.URL) (r route, err error) {
+func (f *Fetcher) route(ctx context.Context, to weburl.Target, u *url.URL) (r route, err error) {
 	if f.config.Proxy != nil {
 		proxy, err := f.config.Proxy(u)
 		if err != nil {
@@ -108,10 +109,10 @@ func (f *Fetcher) route(ctx context.Context, to target, u *url.URL) (r route, er
 	}
 	switch guard := f.dialer.guard; {
 	case !r.proxied:
-		_, err = f.dialer.permitted(ctx, to.host)
+		_, err = f.dialer.permitted(ctx, to.Host)
 	case !guard.allowAll:
 		// The proxy may pick any of the addresses, and may know a name that we do not.
-		addresses, _ := f.dialer.names.resolve(ctx, to.host)
+		addresses, _ := f.dialer.names.resolve(ctx, to.Host)
 		if i := slices.IndexFunc(addresses, guard.refuses); i >= 0 {
 			err = blocked(addresses[i])
 		}

@@ -1,4 +1,4 @@
-package httpfetch
+package weburl
 
 import (
 	"net/netip"
@@ -11,17 +11,17 @@ const maxHostBytes = 253
 
 // plainTarget parses a URL that the WHATWG parser, which is many times slower,
 // would leave as it is. It declines any other.
-func plainTarget(absolute string) (target, bool) {
+func plainTarget(absolute string) (Target, bool) {
 	t, resource, ok := plainOrigin(absolute)
 	if !ok || !isPlainResource(resource) {
-		return target{}, false
+		return Target{}, false
 	}
-	t.resource = resource
+	t.Resource = resource
 	return t, true
 }
 
 // plainOrigin is like plainTarget, but stops before the path.
-func plainOrigin(absolute string) (t target, resource string, ok bool) {
+func plainOrigin(absolute string) (t Target, resource string, ok bool) {
 	scheme, rest, _ := strings.Cut(absolute, "://")
 	var defaultPort string
 	switch scheme {
@@ -30,7 +30,7 @@ func plainOrigin(absolute string) (t target, resource string, ok bool) {
 	case "https":
 		defaultPort = "443"
 	default:
-		return target{}, "", false
+		return Target{}, "", false
 	}
 	authority, resource := rest, "/"
 	if slash := strings.IndexByte(rest, '/'); slash >= 0 {
@@ -38,9 +38,9 @@ func plainOrigin(absolute string) (t target, resource string, ok bool) {
 	}
 	host, port, hasPort := strings.Cut(authority, ":")
 	if !isPlainHost(host) || hasPort && (port == defaultPort || !isPlainPort(port)) {
-		return target{}, "", false
+		return Target{}, "", false
 	}
-	return target{scheme: scheme, authority: authority, host: host}, resource, true
+	return Target{Scheme: scheme, Authority: authority, Host: host}, resource, true
 }
 
 func isPlainHost(host string) bool {
