@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"github.com/urlflow/urlflow/core/hostpolicy"
 )
 
 // flush is one live firing on a batch that is being downloaded.
@@ -55,7 +57,7 @@ func (f *flush) collect() error {
 // noteService starts the count of pauses afresh if the host served the request.
 // Only what is left of its present pause still counts.
 func (f *flush) noteService(result Result) {
-	if result.Outcome == OK || result.Outcome != "" && result.Status != 0 && !result.refused() {
+	if result.Outcome == OK || result.Outcome != "" && result.Status != 0 && !hostpolicy.IsRefusal(result.Status) {
 		f.batch.Paused = extend(0, f.now, f.batch.NotBefore)
 	}
 }

@@ -55,9 +55,3 @@ type Deferral struct {
 	Host  string
 	Until time.Time
 }
-
-// refused reports whether the host told us to go away.
-func (r Result) refused() bool {
-	const tooManyRequests, serviceUnavailable = 429, 503
-	return r.Status == tooManyRequests || r.Status == serviceUnavailable
-}

@@ -83,6 +83,7 @@ func TestRobotsCacheForgetsTheOldest(t *testing.T) {
 }
 
 func TestOriginThatWasDownIsTriedAgain(t *testing.T) {
+	const downAfter, downFor = 8, time.Minute
 	synctest.Test(t, func(t *testing.T) {
 		site := newMemorySite(t, "")
 		site.down = true

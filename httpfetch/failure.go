@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/core/hostpolicy"
 )
 
 // maxReasonRunes bounds a failure's text, which may quote a server.
@@ -87,13 +88,7 @@ func (f *failure) Error() string {
 
 func statusFailure(status int) *failure {
 	f := permanent(core.HTTPError, "the server answered %s", strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))))
-	switch status {
-	case http.StatusRequestTimeout, http.StatusTooManyRequests:
-		f.transient = true
-	case http.StatusNotImplemented, http.StatusHTTPVersionNotSupported:
-	default:
-		f.transient = status/100 == 5
-	}
+	f.transient = hostpolicy.IsTransient(status)
 	return f
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/core/hostpolicy"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
@@ -113,7 +114,7 @@ func (d *download) exchange(ctx context.Context, to weburl.Target, u *url.URL, v
 func (d *download) receive(r *request, resp *http.Response, from weburl.Target, u *url.URL) (location string, err error) {
 	d.result.Status = resp.StatusCode
 	d.result.ContentType = resp.Header.Get("Content-Type")
-	d.turn.served = !isRefusal(resp.StatusCode)
+	d.turn.served = !hostpolicy.IsRefusal(resp.StatusCode)
 	if resp.StatusCode/100 == 2 {
 		d.result.Exchange = &core.Exchange{URL: from.String(), RequestHeader: d.fetcher.headers.public, ResponseHeader: resp.Header}
 		return "", d.save(r, resp)
@@ -128,7 +129,7 @@ func (d *download) receive(r *request, resp *http.Response, from weburl.Target, 
 	if d.forRobots && resp.StatusCode/100 == 5 {
 		failed.transient = true // a whole origin's URLs depend on it
 	}
-	if isRefusal(resp.StatusCode) {
+	if hostpolicy.IsRefusal(resp.StatusCode) {
 		now := time.Now()
 		if pause := retryAfter(resp.Header, now); pause > 0 {
 			failed.held = &heldError{from.Host, now.Add(pause)}

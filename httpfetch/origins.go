@@ -5,17 +5,12 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/core/hostpolicy"
 	"github.com/urlflow/urlflow/httpfetch/internal/lru"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
-const (
-	maxTroubledOrigins = 1 << 15
-	// An origin is down after this many failures with no answer between them.
-	downAfter = 8
-	// downFor is how long it is then left untried.
-	downFor = time.Minute
-)
+const maxTroubledOrigins = 1 << 15
 
 // origins remembers the origins that have given trouble.
 type origins struct {
@@ -26,11 +21,9 @@ type origins struct {
 }
 
 type trouble struct {
-	failures int
-	last     *failure
-	// since is the time of the first of the failures.
-	since, downUntil time.Time
-	http1            bool
+	breaker hostpolicy.Breaker
+	last    *failure
+	http1   bool
 }
 
 func newOrigins(config Config) *origins {
@@ -43,13 +36,12 @@ func (o *origins) admit(to weburl.Target) (http1 bool, wait time.Duration, err e
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	t := o.find(to)
-	switch {
-	case t == nil:
+	if t == nil {
 		return false, 0, nil
-	case t.failures < downAfter:
-		return t.http1, 0, nil
-	case time.Now().After(t.downUntil):
-		return t.http1, time.Until(t.since.Add(o.blip)), nil
+	}
+	switch givenUp, wait := t.breaker.Check(time.Now(), o.blip); {
+	case !givenUp:
+		return t.http1, wait, nil
 	case t.last.transient || t.last.stage == unanswered:
 		return false, 0, permanent(core.HostDown, "not tried, as the host keeps failing: %s", t.last.reason).at(untried)
 	default:
@@ -62,18 +54,14 @@ func (o *origins) answered(to weburl.Target) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if t := o.find(to); t != nil {
-		*t = trouble{http1: t.http1}
+		t.breaker.Answered()
 	}
 }
 
 func (o *origins) failed(to weburl.Target, f *failure) {
 	o.amend(to, func(t *trouble) {
-		if t.failures == 0 {
-			t.since = time.Now()
-		}
-		if t.failures, t.last = t.failures+1, f; t.failures >= downAfter && (!f.transient || time.Since(t.since) >= o.blip) {
-			t.downUntil = time.Now().Add(downFor)
-		}
+		t.last = f
+		t.breaker.Failed(time.Now(), f.transient, o.blip)
 	})
 }
 

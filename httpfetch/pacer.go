@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/urlflow/urlflow/core/hostpolicy"
 	"github.com/urlflow/urlflow/httpfetch/internal/lru"
 )
 
@@ -42,7 +43,7 @@ type Pacer struct {
 	mu        sync.Mutex
 	limits    Limits
 	hosts     map[string]*hostState
-	standings *lru.Cache[*standing]
+	standings *lru.Cache[*hostpolicy.Slowdown]
 	inFlight  int
 	// ready holds the hosts that lack only a Concurrency slot.
 	ready hostQueue
@@ -50,7 +51,7 @@ type Pacer struct {
 
 // NewPacer returns a pacer that keeps to the limits.
 func NewPacer(limits Limits) *Pacer {
-	p := &Pacer{hosts: make(map[string]*hostState), standings: lru.New[*standing](maxStandings, nil)}
+	p := &Pacer{hosts: make(map[string]*hostState), standings: lru.New[*hostpolicy.Slowdown](maxSlowdowns, nil)}
 	p.SetLimits(limits)
 	return p
 }
@@ -98,8 +99,8 @@ func (p *Pacer) Rate(host string) float64 {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	rate := p.limits.rateOf(host)
-	if s, _ := p.standings.Peek(host); s != nil && s.interval() > 0 {
-		if own := 1 / s.interval().Seconds(); rate == 0 || own < rate {
+	if s, _ := p.standings.Peek(host); s != nil && s.Interval() > 0 {
+		if own := 1 / s.Interval().Seconds(); rate == 0 || own < rate {
 			return own
 		}
 	}

@@ -1,6 +1,10 @@
 package httpfetch
 
-import "time"
+import (
+	"time"
+
+	"github.com/urlflow/urlflow/core/hostpolicy"
+)
 
 // hostState is all that a [Pacer] knows of a host. The pacer's mutex guards it.
 //
@@ -14,7 +18,7 @@ type hostState struct {
 	active int
 	timer  *time.Timer
 	// standing is nil for most hosts.
-	standing *standing
+	standing *hostpolicy.Slowdown
 
 	queued bool
 	next   *hostState
@@ -32,14 +36,17 @@ func (h *hostState) setRate(now time.Time, perSecond float64) {
 
 // delay is how long after now a gate of the host opens.
 func (h *hostState) delay(g *gate, now time.Time) time.Duration {
-	return max(g.delay(now), h.standing.delay(now))
+	if h.standing == nil {
+		return g.delay(now)
+	}
+	return max(g.delay(now), h.standing.Delay(now))
 }
 
 // take records that a turn has passed a gate.
 func (h *hostState) take(g *gate, now time.Time) {
 	g.take(now)
 	if h.standing != nil && g == &h.send {
-		h.standing.lastSent = now
+		h.standing.Sent(now)
 	}
 }
 

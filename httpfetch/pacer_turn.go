@@ -66,7 +66,7 @@ func (t *turn) end() {
 	t.hasHostSlot = false
 	t.host.active--
 	if s := t.host.standing; s != nil && t.served {
-		s.served()
+		s.Served()
 	}
 	t.pacer.advance(t.host, time.Now())
 }
@@ -129,9 +129,9 @@ func (q *turnQueue) pop() *turn {
 func (q *turnQueue) turnAway(h *hostState, now time.Time) {
 	for place := q.Front(); place != nil; {
 		next := place.Next()
-		if t, _ := place.Value.(*turn); h.standing.holds(now, t.patience) {
+		if t, _ := place.Value.(*turn); h.holds(now, t.patience) {
 			q.Remove(place)
-			t.verdict <- &heldError{h.name, now.Add(h.standing.delay(now))}
+			t.verdict <- &heldError{h.name, now.Add(h.standing.Delay(now))}
 		}
 		place = next
 	}

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
-)
 
-const maxRetryWait = 30 * time.Second
+	"github.com/urlflow/urlflow/core/hostpolicy"
+)
 
 // retry makes attempts until one ends for good, and returns that one's error.
 //
@@ -68,7 +68,5 @@ func (d *download) mayRetry() bool { return d.result.Attempts <= d.fetcher.confi
 
 // backoff ignores the client's count, which lacks the attempts before a deferral.
 func (d *download) backoff(_, _ time.Duration, _ int, _ *http.Response) time.Duration {
-	first := d.fetcher.config.RetryWait
-	wait := retryablehttp.DefaultBackoff(first, max(first, maxRetryWait), d.result.Attempts-1, nil)
-	return wait + rand.N(wait/2+1)
+	return hostpolicy.Backoff(d.fetcher.config.RetryWait, d.result.Attempts, rand.Float64())
 }

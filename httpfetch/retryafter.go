@@ -7,11 +7,6 @@ import (
 	"time"
 )
 
-// isRefusal reports whether a status asks us to come less often.
-func isRefusal(status int) bool {
-	return status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
-}
-
 // retryAfter is the pause that an answer asks for (RFC 9110, section 10.2.3), or
 // zero. A date is measured from the answer's own, since the two clocks may differ.
 func retryAfter(header http.Header, now time.Time) time.Duration {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/core/hostpolicy"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
@@ -87,7 +88,7 @@ func judgeTunnel(_ context.Context, _ *url.URL, connect *http.Request, resp *htt
 		return errProxyCredentials
 	}
 	f := permanent(core.ConnectError, "the proxy answered %d when asked for %s", resp.StatusCode, connect.Host).at(handshake)
-	f.transient = statusFailure(resp.StatusCode).transient
+	f.transient = hostpolicy.IsTransient(resp.StatusCode)
 	return f
 }
 

@@ -5,10 +5,10 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"io"
-	"net/http"
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/core/hostpolicy"
 )
 
 // File is the name of the results in an output folder.
@@ -66,12 +66,4 @@ func NewEncoder(w io.Writer) *json.Encoder {
 }
 
 // Transient reports whether the URL failed in a way that may pass.
-func (l *Line) Transient() bool {
-	switch l.Outcome {
-	case core.Timeout, core.Truncated, core.DNSError, core.ConnectError, core.RobotsUnreachable, core.Throttled, core.HostDown:
-		return true
-	case core.HTTPError:
-		return l.Status == http.StatusRequestTimeout || l.Status == http.StatusTooManyRequests || l.Status/100 == 5
-	}
-	return false
-}
+func (l *Line) Transient() bool { return hostpolicy.MayPass(string(l.Outcome), l.Status) }

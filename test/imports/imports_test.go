@@ -43,7 +43,7 @@ func objection(file, imported string) string {
 		return "only flowapp knows fx"
 	case module == "core" && !ours && strings.Contains(target, "."):
 		return "core imports only the standard library"
-	case path.Dir(file) == "core" && !strings.HasSuffix(file, "_test.go") && !slices.Contains(pure, imported):
+	case module == "core" && !within(file, "core/fetchertest") && !strings.HasSuffix(file, "_test.go") && !ours && !slices.Contains(pure, imported):
 		return "core does no I/O"
 	}
 	return ""
@@ -109,6 +109,7 @@ func TestForbiddenImportsAreCaught(t *testing.T) {
 		{"core/a.go", "os", "no I/O"},
 		{"core/a.go", "net/http", "no I/O"},
 		{"core/a.go", "math/rand/v2", "no I/O"},
+		{"core/hostpolicy/a.go", "sync", "no I/O"},
 		{"core/a_test.go", "golang.org/x/time/rate", "standard library"},
 		{"core/a.go", project + "internal/durable", "may not import"},
 		{"httpfetch/a.go", project + "adapters/lanes", "may not import"},
