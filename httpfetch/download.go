@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/pace"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
@@ -17,7 +18,7 @@ const maxRedirects = 10
 
 // download is one call of [Fetcher.ProcessURL], or one fetch of a robots.txt. An
 // error of its methods is the URL's own if it is a *failure, a reason to come back
-// later if it is a *heldError, and a fault of this machine otherwise.
+// later if it is a *pace.HeldError, and a fault of this machine otherwise.
 type download struct {
 	fetcher       *Fetcher
 	start         weburl.Target
@@ -31,7 +32,7 @@ type download struct {
 	// dirty is set while the sink holds bytes of an attempt.
 	dirty bool
 
-	turn turn
+	permit pace.Permit
 	// visited has the hosts that the chain has been to. For a robots.txt, the
 	// first inherited ones are those of the chain that wants it.
 	visited   []string
@@ -45,7 +46,7 @@ type download struct {
 }
 
 func (f *Fetcher) newDownload(sink core.Sink, maxBody int64, attempts int) *download {
-	return &download{fetcher: f, sink: sink, maxBody: maxBody, turn: turn{pacer: f.pacer}, result: core.Result{Attempts: attempts}}
+	return &download{fetcher: f, sink: sink, maxBody: maxBody, permit: pace.Permit{Pacer: f.pacer}, result: core.Result{Attempts: attempts}}
 }
 
 func (d *download) run(ctx context.Context, rawURL string) (err error) {
@@ -77,7 +78,7 @@ func (d *download) follow(ctx context.Context, u *url.URL) error {
 	at := d.start
 	d.visited = d.visited[:d.inherited]
 	for {
-		d.turn.patience.forInterval = d.patienceFor(at.Host)
+		d.permit.Tolerance.Interval = d.toleranceFor(at.Host)
 		if err := d.checkRobots(ctx, at); err != nil {
 			return err
 		}
@@ -95,16 +96,16 @@ func (d *download) follow(ctx context.Context, u *url.URL) error {
 	}
 }
 
-// patienceFor is the longest time between a host's requests that the chain waits
+// toleranceFor is the longest time between a host's requests that the chain waits
 // out. One that came back later would begin again: it would repeat its earlier
 // hops, and could never get past a second hop to the same host.
-func (d *download) patienceFor(host string) time.Duration {
+func (d *download) toleranceFor(host string) time.Duration {
 	const underWay = 12
 	switch {
 	case slices.Contains(d.visited, host):
-		return maxDelay
+		return pace.MaxDelay
 	case len(d.visited) > 0:
-		return underWay * min(d.fetcher.config.MaxWait, maxDelay/underWay)
+		return underWay * min(d.fetcher.config.MaxWait, pace.MaxDelay/underWay)
 	}
 	return d.fetcher.config.MaxWait
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/core/hostpolicy"
+	"github.com/urlflow/urlflow/httpfetch/internal/pace"
 )
 
 // maxReasonRunes bounds a failure's text, which may quote a server.
@@ -25,7 +26,7 @@ type failure struct {
 	transient bool
 	stage     stage
 	// held is set if the answer asked for a pause.
-	held *heldError
+	held *pace.HeldError
 }
 
 // stage is how far a failed request came.
@@ -64,7 +65,7 @@ func (e *machineError) Error() string { return e.cause.Error() }
 func (e *machineError) Unwrap() error { return e.cause }
 
 func isDeferred(err error) bool {
-	_, held := errors.AsType[*heldError](err)
+	_, held := errors.AsType[*pace.HeldError](err)
 	return held
 }
 

@@ -7,13 +7,14 @@ import (
 	"sync/atomic"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/pace"
 )
 
 // Fetcher downloads over HTTP. It is safe for concurrent use.
 type Fetcher struct {
 	config     Config
 	headers    headers
-	pacer      *Pacer
+	pacer      *pace.Pacer
 	dialer     *dialer
 	transports transports
 	robots     *robotsCache
@@ -36,7 +37,7 @@ func New(config Config, pacer *Pacer) (*Fetcher, error) {
 	}
 	config = config.withDefaults()
 	f := &Fetcher{
-		config: config, headers: newHeaders(config), pacer: pacer,
+		config: config, headers: newHeaders(config), pacer: pacer.pace,
 		dialer: newDialer(config), robots: newRobotsCache(), origins: newOrigins(config),
 	}
 	f.transports = newTransports(config, f.dialer)
@@ -66,7 +67,7 @@ func (f *Fetcher) ProcessURL(ctx context.Context, req core.Request, body core.Si
 		return core.Result{}, ctx.Err()
 	}
 
-	held, _ := errors.AsType[*heldError](err)
+	held, _ := errors.AsType[*pace.HeldError](err)
 	if failed, ok := errors.AsType[*failure](err); ok {
 		if held = failed.held; held == nil || !d.mayRetry() {
 			d.result.Outcome, d.result.Error = failed.outcome, failed.Error()
@@ -75,7 +76,7 @@ func (f *Fetcher) ProcessURL(ctx context.Context, req core.Request, body core.Si
 		return core.Result{}, err
 	}
 	if held != nil {
-		d.result.Deferral = &core.Deferral{Host: held.host, Until: held.until}
+		d.result.Deferral = &core.Deferral{Host: held.Host, Until: held.Until}
 	}
 	return d.result, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/core/hostpolicy"
+	"github.com/urlflow/urlflow/httpfetch/internal/pace"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
@@ -73,10 +74,10 @@ func (d *download) excuse(ctx context.Context, to weburl.Target, failed *failure
 // cannot deadlock.
 func (d *download) exchange(ctx context.Context, to weburl.Target, u *url.URL, via route) (location string, err error) {
 	f := d.fetcher
-	if err := d.turn.begin(ctx, to.Host); err != nil {
+	if err := d.permit.Begin(ctx, to.Host); err != nil {
 		return "", err
 	}
-	defer d.turn.end()
+	defer d.permit.End()
 	// A long queue for a redirect's target may have outlived it.
 	if _, _, err := f.origins.admit(to); err != nil {
 		return "", err
@@ -85,7 +86,7 @@ func (d *download) exchange(ctx context.Context, to weburl.Target, u *url.URL, v
 		d.result.FetchedAt = time.Now()
 	}
 
-	r := newRequest(ctx, &d.turn, &f.config, d.result.Duration)
+	r := newRequest(ctx, &d.permit, &f.config, d.result.Duration)
 	defer func() {
 		d.result.Duration = r.finish()
 		if failed, ok := errors.AsType[*failure](err); ok && r.http2.Load() && failed.mayBeHTTP2s() && ctx.Err() == nil {
@@ -114,7 +115,7 @@ func (d *download) exchange(ctx context.Context, to weburl.Target, u *url.URL, v
 func (d *download) receive(r *request, resp *http.Response, from weburl.Target, u *url.URL) (location string, err error) {
 	d.result.Status = resp.StatusCode
 	d.result.ContentType = resp.Header.Get("Content-Type")
-	d.turn.served = !hostpolicy.IsRefusal(resp.StatusCode)
+	d.permit.Served = !hostpolicy.IsRefusal(resp.StatusCode)
 	if resp.StatusCode/100 == 2 {
 		d.result.Exchange = &core.Exchange{URL: from.String(), RequestHeader: d.fetcher.headers.public, ResponseHeader: resp.Header}
 		return "", d.save(r, resp)
@@ -132,10 +133,10 @@ func (d *download) receive(r *request, resp *http.Response, from weburl.Target, 
 	if hostpolicy.IsRefusal(resp.StatusCode) {
 		now := time.Now()
 		if pause := retryAfter(resp.Header, now); pause > 0 {
-			failed.held = &heldError{from.Host, now.Add(pause)}
-			d.fetcher.pacer.pause(from.Host, failed.held.until)
+			failed.held = &pace.HeldError{Host: from.Host, Until: now.Add(pause)}
+			d.fetcher.pacer.Pause(from.Host, failed.held.Until)
 		} else {
-			d.fetcher.pacer.slowDown(from.Host, d.result.Attempts > 1)
+			d.fetcher.pacer.SlowDown(from.Host, d.result.Attempts > 1)
 		}
 	}
 	return "", failed

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/pace"
 )
 
 // maxHTTP2Sends ends the transport's replays of a request whose stream is reset
@@ -21,8 +22,8 @@ const maxHTTP2Sends = 3
 // request is one request on the wire, from dialling to the end of its body.
 type request struct {
 	watchdog
-	turn  *turn
-	trace httptrace.ClientTrace
+	permit *pace.Permit
+	trace  httptrace.ClientTrace
 	// withheld is why the request was not let leave.
 	withheld error
 	// http2Sends counts the times that it was given an HTTP/2 connection.
@@ -33,10 +34,10 @@ type request struct {
 	handshakeErr    atomic.Pointer[error]
 }
 
-// newRequest starts the clock, of which earlier hops have used spent. The turn
+// newRequest starts the clock, of which earlier hops have used spent. The permit
 // has begun. A call of finish must follow.
-func newRequest(ctx context.Context, t *turn, config *Config, spent time.Duration) *request {
-	r := &request{turn: t}
+func newRequest(ctx context.Context, t *pace.Permit, config *Config, spent time.Duration) *request {
+	r := &request{permit: t}
 	r.trace.GotConn = r.awaitSend
 	r.trace.GotFirstResponseByte = func() { r.answered.Store(true) }
 	r.trace.TLSHandshakeDone = func(state tls.ConnectionState, err error) {
@@ -81,7 +82,7 @@ func (r *request) awaitSend(info httptrace.GotConnInfo) {
 			return
 		}
 	}
-	err := r.turn.send(r.ctx, r.pause)
+	err := r.permit.Send(r.ctx, r.pause)
 	r.resume()
 	if err == nil {
 		return

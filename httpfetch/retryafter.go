@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/urlflow/urlflow/httpfetch/internal/pace"
 )
 
 // retryAfter is the pause that an answer asks for (RFC 9110, section 10.2.3), or
@@ -13,7 +15,7 @@ func retryAfter(header http.Header, now time.Time) time.Duration {
 	value := strings.TrimSpace(header.Get("Retry-After"))
 	if whole, fraction, _ := strings.Cut(value, "."); whole+fraction != "" && strings.Trim(whole+fraction, "0123456789") == "" {
 		seconds, _ := strconv.ParseFloat(value, 64) // too many digits give infinity
-		return time.Duration(min(seconds, maxDelay.Seconds()) * float64(time.Second))
+		return time.Duration(min(seconds, pace.MaxDelay.Seconds()) * float64(time.Second))
 	}
 	until, err := http.ParseTime(value)
 	if err != nil {
@@ -24,5 +26,5 @@ func retryAfter(header http.Header, now time.Time) time.Duration {
 	if sent, err := http.ParseTime(header.Get("Date")); err == nil {
 		now = sent
 	}
-	return min(max(until.Sub(now), 0), maxDelay)
+	return min(max(until.Sub(now), 0), pace.MaxDelay)
 }

@@ -130,7 +130,7 @@ func (d *download) fetchRobots(ctx context.Context, to weburl.Target, file *robo
 	case err == nil || errors.Is(err, errRobotsFull):
 		file.rules, file.expires = robots.Parse(body.data, d.fetcher.config.UserAgent), time.Now().Add(robotsLifetime)
 		if file.rules.CrawlDelay > 0 {
-			d.fetcher.pacer.setCrawlDelay(to.Host, file.rules.CrawlDelay)
+			d.fetcher.pacer.SetCrawlDelay(to.Host, file.rules.CrawlDelay)
 		}
 	case ctx.Err() != nil:
 		file.err = ctx.Err()

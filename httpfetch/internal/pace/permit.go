@@ -1,4 +1,4 @@
-package httpfetch
+package pace
 
 import (
 	"container/list"
@@ -6,33 +6,33 @@ import (
 	"time"
 )
 
-// turn is one request's way through a [Pacer]: begin, send, end. It can be used
+// Permit is one request's way through a [Pacer]: begin, send, end. It can be used
 // again after its end.
-type turn struct {
-	pacer    *Pacer
-	patience patience
-	host     *hostState
-	// A turn holds a slot of its host from begin to end, and a Concurrency
+type Permit struct {
+	Pacer     *Pacer
+	Tolerance Tolerance
+	host      *hostState
+	// A Permit holds a slot of its host from begin to end, and a Concurrency
 	// slot for as much of that time as it is not waiting.
 	hasHostSlot, hasSlot bool
-	// verdict ends a wait: nil if the gate opened, or a *heldError.
+	// verdict ends a wait: nil if the gate opened, or a *HeldError.
 	verdict chan error
-	// served is set by the owner, before end, if the host answered without refusing.
-	served bool
+	// Served is set by the owner, before end, if the host answered without refusing.
+	Served bool
 }
 
-// begin waits until the request may take or dial a connection. Unless it fails,
+// Begin waits until the request may take or dial a connection. Unless it fails,
 // end must follow.
-func (t *turn) begin(ctx context.Context, host string) error {
+func (t *Permit) Begin(ctx context.Context, host string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	p := t.pacer
+	p := t.Pacer
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := time.Now()
 	h := p.host(host, now)
-	t.host, t.served = h, false
+	t.host, t.Served = h, false
 	hasRoom := h.active < p.limits.HostConcurrency && p.inFlight < p.limits.Concurrency
 	if hasRoom && h.begin.waiting.empty() && h.delay(&h.begin, now) == 0 {
 		t.pass(&h.begin, now)
@@ -41,11 +41,11 @@ func (t *turn) begin(ctx context.Context, host string) error {
 	return t.wait(ctx, &h.begin, now)
 }
 
-// send waits until the request may be written to its connection. It calls
+// Send waits until the request may be written to its connection. It calls
 // waiting, with the pacer's mutex, only if that is not at once.
-func (t *turn) send(ctx context.Context, waiting func()) error {
-	t.pacer.mu.Lock()
-	defer t.pacer.mu.Unlock()
+func (t *Permit) Send(ctx context.Context, waiting func()) error {
+	t.Pacer.mu.Lock()
+	defer t.Pacer.mu.Unlock()
 	now, h := time.Now(), t.host
 	if t.hasSlot && h.send.waiting.empty() && h.delay(&h.send, now) == 0 {
 		h.take(&h.send, now)
@@ -56,29 +56,30 @@ func (t *turn) send(ctx context.Context, waiting func()) error {
 	return t.wait(ctx, &h.send, now)
 }
 
-func (t *turn) end() {
-	t.pacer.mu.Lock()
-	defer t.pacer.mu.Unlock()
+// End gives back what the permit holds.
+func (t *Permit) End() {
+	t.Pacer.mu.Lock()
+	defer t.Pacer.mu.Unlock()
 	if !t.hasHostSlot {
 		return
 	}
 	t.freeSlot()
 	t.hasHostSlot = false
 	t.host.active--
-	if s := t.host.standing; s != nil && t.served {
+	if s := t.host.slowdown; s != nil && t.Served {
 		s.Served()
 	}
-	t.pacer.advance(t.host, time.Now())
+	t.Pacer.advance(t.host, time.Now())
 }
 
 // The methods below need the pacer's mutex.
 
 // wait queues at a gate, and gives up the mutex while it sleeps.
-func (t *turn) wait(ctx context.Context, g *gate, now time.Time) error {
+func (t *Permit) wait(ctx context.Context, g *gate, now time.Time) error {
 	if t.verdict == nil {
 		t.verdict = make(chan error, 1)
 	}
-	p := t.pacer
+	p := t.Pacer
 	place := g.waiting.PushBack(t)
 	p.advance(t.host, now)
 
@@ -98,40 +99,40 @@ func (t *turn) wait(ctx context.Context, g *gate, now time.Time) error {
 	return ctx.Err()
 }
 
-func (t *turn) pass(g *gate, now time.Time) {
+func (t *Permit) pass(g *gate, now time.Time) {
 	t.host.take(g, now)
 	t.hasSlot = true
-	t.pacer.inFlight++
+	t.Pacer.inFlight++
 	if !t.hasHostSlot {
 		t.hasHostSlot = true
 		t.host.active++
 	}
 }
 
-func (t *turn) freeSlot() {
+func (t *Permit) freeSlot() {
 	if t.hasSlot {
 		t.hasSlot = false
-		t.pacer.inFlight--
+		t.Pacer.inFlight--
 	}
 }
 
-// turnQueue holds the turns that wait at a gate, oldest first.
-type turnQueue struct{ list.List }
+// permitQueue holds the permits that wait at a gate, oldest first.
+type permitQueue struct{ list.List }
 
-func (q *turnQueue) empty() bool { return q.Len() == 0 }
+func (q *permitQueue) empty() bool { return q.Len() == 0 }
 
-func (q *turnQueue) pop() *turn {
-	t, _ := q.Remove(q.Front()).(*turn)
+func (q *permitQueue) pop() *Permit {
+	t, _ := q.Remove(q.Front()).(*Permit)
 	return t
 }
 
-// turnAway ends the wait of the turns that the host's standing holds.
-func (q *turnQueue) turnAway(h *hostState, now time.Time) {
+// turnAway ends the wait of the permits that the host's slowdown holds.
+func (q *permitQueue) turnAway(h *hostState, now time.Time) {
 	for place := q.Front(); place != nil; {
 		next := place.Next()
-		if t, _ := place.Value.(*turn); h.holds(now, t.patience) {
+		if t, _ := place.Value.(*Permit); h.holds(now, t.Tolerance) {
 			q.Remove(place)
-			t.verdict <- &heldError{h.name, now.Add(h.standing.Delay(now))}
+			t.verdict <- &HeldError{h.name, now.Add(h.slowdown.Delay(now))}
 		}
 		place = next
 	}

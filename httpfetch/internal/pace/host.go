@@ -1,4 +1,4 @@
-package httpfetch
+package pace
 
 import (
 	"time"
@@ -14,11 +14,11 @@ import (
 type hostState struct {
 	name        string
 	begin, send gate
-	// active counts the turns that have begun and not ended.
+	// active counts the permits that have begun and not ended.
 	active int
 	timer  *time.Timer
-	// standing is nil for most hosts.
-	standing *hostpolicy.Slowdown
+	// slowdown is nil for most hosts.
+	slowdown *hostpolicy.Slowdown
 
 	queued bool
 	next   *hostState
@@ -26,7 +26,7 @@ type hostState struct {
 
 type gate struct {
 	spacing
-	waiting turnQueue
+	waiting permitQueue
 }
 
 func (h *hostState) setRate(now time.Time, perSecond float64) {
@@ -36,21 +36,21 @@ func (h *hostState) setRate(now time.Time, perSecond float64) {
 
 // delay is how long after now a gate of the host opens.
 func (h *hostState) delay(g *gate, now time.Time) time.Duration {
-	if h.standing == nil {
+	if h.slowdown == nil {
 		return g.delay(now)
 	}
-	return max(g.delay(now), h.standing.Delay(now))
+	return max(g.delay(now), h.slowdown.Delay(now))
 }
 
-// take records that a turn has passed a gate.
+// take records that a Permit has passed a gate.
 func (h *hostState) take(g *gate, now time.Time) {
 	g.take(now)
-	if h.standing != nil && g == &h.send {
-		h.standing.Sent(now)
+	if h.slowdown != nil && g == &h.send {
+		h.slowdown.Sent(now)
 	}
 }
 
-// nextGate returns the gate that opens first for a waiting turn, and how soon.
+// nextGate returns the gate that opens first for a waiting Permit, and how soon.
 // It returns nil if time alone opens none.
 func (h *hostState) nextGate(now time.Time, limits Limits) (next *gate, delay time.Duration) {
 	if !h.send.waiting.empty() {

@@ -1,4 +1,4 @@
-package httpfetch
+package pace
 
 import (
 	"time"
@@ -9,8 +9,8 @@ import (
 const (
 	// maxLateness bounds how late a timer may be and still be made up for.
 	maxLateness = 2 * time.Millisecond
-	// maxDelay keeps the interval of a tiny rate from overflowing.
-	maxDelay = 100 * 365 * 24 * time.Hour
+	// MaxDelay keeps the interval of a tiny rate from overflowing.
+	MaxDelay = 100 * 365 * 24 * time.Hour
 )
 
 // spacing keeps events one interval apart. It never reserves ahead, so a new
@@ -61,5 +61,5 @@ func (s *spacing) interval() time.Duration {
 }
 
 func (s *spacing) timeFor(tokens float64) time.Duration {
-	return time.Duration(min(tokens/float64(s.limiter.Limit())*float64(time.Second), float64(maxDelay)))
+	return time.Duration(min(tokens/float64(s.limiter.Limit())*float64(time.Second), float64(MaxDelay)))
 }

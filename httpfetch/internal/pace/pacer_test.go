@@ -1,4 +1,4 @@
-package httpfetch
+package pace
 
 import (
 	"context"
@@ -10,16 +10,16 @@ import (
 
 func TestSlowHandshakesNeitherBunchNorSlowRequests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := NewPacer(Limits{Rate: 10, HostConcurrency: 4, Concurrency: 4})
+		p := New(Limits{Rate: 10, HostConcurrency: 4, Concurrency: 4})
 		start, sent := time.Now(), make(chan time.Time, 100)
 		var wg sync.WaitGroup
 		for i := range cap(sent) {
 			wg.Go(func() {
-				u := turn{pacer: p}
-				_ = u.begin(t.Context(), "a")
-				defer u.end()
+				u := Permit{Pacer: p}
+				_ = u.Begin(t.Context(), "a")
+				defer u.End()
 				time.Sleep(time.Duration(i%3) * 70 * time.Millisecond)
-				_ = u.send(t.Context(), func() {})
+				_ = u.Send(t.Context(), func() {})
 				sent <- time.Now()
 				time.Sleep(80 * time.Millisecond)
 			})
@@ -48,7 +48,7 @@ func TestSlowHandshakesNeitherBunchNorSlowRequests(t *testing.T) {
 func TestLimitsHoldAndChangeLive(t *testing.T) {
 	for _, limits := range []Limits{{Rate: 0.001}, {HostConcurrency: 1}, {Concurrency: 1}} {
 		synctest.Test(t, func(t *testing.T) {
-			p, start := NewPacer(limits), time.Now()
+			p, start := New(limits), time.Now()
 			first, _ := p.Acquire(t.Context(), "a")
 			defer first()
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
