@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/pace"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
@@ -17,7 +18,7 @@ import (
 const maxRedirects = 10
 
 // download is one call of [Fetcher.ProcessURL], or one fetch of a robots.txt. An
-// error of its methods is the URL's own if it is a *failure, a reason to come back
+// error of its methods is the URL's own if it is a *failure.Error, a reason to come back
 // later if it is a *pace.HeldError, and a fault of this machine otherwise.
 type download struct {
 	fetcher       *Fetcher
@@ -39,6 +40,8 @@ type download struct {
 	inherited int
 	// cookies lasts for one chain, and is nil until that sets one.
 	cookies *cookiejar.Jar
+	// pause is set if the latest attempt was answered with a Retry-After.
+	pause *pace.HeldError
 	// firstErr is the failure of the first attempt, until the retrying client has seen it.
 	firstErr error
 	// result describes the latest attempt, but for its outcome.
@@ -51,7 +54,7 @@ func (f *Fetcher) newDownload(sink core.Sink, maxBody int64, attempts int) *down
 
 func (d *download) run(ctx context.Context, rawURL string) (err error) {
 	if d.start, d.authorization, err = weburl.Parse(rawURL); err != nil {
-		return permanent(core.InvalidURL, "%v", err)
+		return failure.Permanent(core.InvalidURL, "%v", err)
 	}
 	return d.retry(ctx)
 }
@@ -64,10 +67,10 @@ func (d *download) attempt(ctx context.Context, u *url.URL) error {
 		}
 		d.dirty = false
 	}
-	d.result, d.cookies = core.Result{Attempts: d.result.Attempts + 1}, nil
+	d.result, d.cookies, d.pause = core.Result{Attempts: d.result.Attempts + 1}, nil, nil
 
 	err := d.follow(ctx, u)
-	if f, ok := errors.AsType[*failure](err); isDeferred(err) || ok && f.stage == untried && d.result.FetchedAt.IsZero() {
+	if f, ok := failure.As(err); isDeferred(err) || ok && f.Stage == failure.Untried && d.result.FetchedAt.IsZero() {
 		d.result.Attempts--
 	}
 	return err
@@ -87,10 +90,10 @@ func (d *download) follow(ctx context.Context, u *url.URL) error {
 			return err
 		}
 		if d.visited = append(d.visited, at.Host); len(d.visited)-d.inherited > maxRedirects {
-			return permanent(core.TooManyRedirects, "the redirects did not end after %d hops", maxRedirects)
+			return failure.Permanent(core.TooManyRedirects, "the redirects did not end after %d hops", maxRedirects)
 		}
 		if at, err = at.Resolve(location); err != nil {
-			return permanent(core.BadResponse, "a redirect cannot be followed: %v", err)
+			return failure.Permanent(core.BadResponse, "a redirect cannot be followed: %v", err)
 		}
 		u, d.result.FinalURL = at.URL(), at.String()
 	}
@@ -108,4 +111,9 @@ func (d *download) toleranceFor(host string) time.Duration {
 		return underWay * min(d.fetcher.config.MaxWait, pace.MaxDelay/underWay)
 	}
 	return d.fetcher.config.MaxWait
+}
+
+func isDeferred(err error) bool {
+	_, held := errors.AsType[*pace.HeldError](err)
+	return held
 }

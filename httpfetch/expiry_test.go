@@ -1,8 +1,10 @@
 package httpfetch
 
 import (
+	"bufio"
+	"context"
 	"fmt"
-	"io"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -24,27 +26,33 @@ type memorySite struct {
 
 func newMemorySite(t *testing.T, robots string) *memorySite {
 	t.Helper()
-	f, err := New(Config{AllowPrivate: true}, NewPacer(Limits{}))
-	if err != nil {
+	s := &memorySite{t: t, robots: robots}
+	var err error
+	if s.fetcher, err = newFetcher(Config{AllowPrivate: true}, NewPacer(Limits{}), s.dial); err != nil {
 		t.Fatal(err)
 	}
-	s := &memorySite{t: t, fetcher: f, robots: robots}
-	for _, transport := range f.transports {
-		transport.RegisterProtocol("http", s)
-	}
+	t.Cleanup(func() { _ = s.fetcher.Close() })
 	return s
 }
 
-func (s *memorySite) RoundTrip(req *http.Request) (*http.Response, error) {
-	body := "page"
-	if req.URL.Path == "/robots.txt" {
-		s.robotsFetches++
-		body = s.robots
-	}
-	if s.down {
-		return nil, io.EOF
-	}
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(body))}, nil
+func (s *memorySite) dial(context.Context, string, string) (net.Conn, error) {
+	near, far := net.Pipe()
+	go func() {
+		defer far.Close()
+		req, err := http.ReadRequest(bufio.NewReader(far))
+		if err != nil {
+			return
+		}
+		body := "page"
+		if req.URL.Path == "/robots.txt" {
+			s.robotsFetches++
+			body = s.robots
+		}
+		if !s.down {
+			fmt.Fprintf(far, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
+		}
+	}()
+	return near, nil
 }
 
 func (s *memorySite) want(port int, outcome core.Outcome, robotsFetches int) {

@@ -3,32 +3,37 @@ package httpfetch
 import (
 	"context"
 	"errors"
+	"net"
 	"sync"
-	"sync/atomic"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/pace"
+	"github.com/urlflow/urlflow/httpfetch/internal/transport"
+	"github.com/urlflow/urlflow/httpfetch/internal/uplink"
 )
 
 // Fetcher downloads over HTTP. It is safe for concurrent use.
 type Fetcher struct {
-	config     Config
-	headers    headers
-	pacer      *pace.Pacer
-	dialer     *dialer
-	transports transports
-	robots     *robotsCache
-	origins    *origins
-	network    *network
-	buffers    sync.Pool
-
-	proxyWorked atomic.Bool
+	config    Config
+	headers   headers
+	pacer     *pace.Pacer
+	transport *transport.Transport
+	robots    *robotsCache
+	origins   *origins
+	uplink    *uplink.Monitor
+	buffers   sync.Pool
 }
 
 var _ core.Fetcher = (*Fetcher)(nil)
 
 // New returns a fetcher whose requests wait for the pacer.
 func New(config Config, pacer *Pacer) (*Fetcher, error) {
+	return newFetcher(config, pacer, new(net.Dialer).DialContext)
+}
+
+// newFetcher lets a test with a fake clock do without sockets.
+func newFetcher(config Config, pacer *Pacer, dial func(ctx context.Context, network, address string) (net.Conn, error)) (*Fetcher, error) {
 	if pacer == nil {
 		return nil, errors.New("a fetcher needs a pacer")
 	}
@@ -38,13 +43,17 @@ func New(config Config, pacer *Pacer) (*Fetcher, error) {
 	config = config.withDefaults()
 	f := &Fetcher{
 		config: config, headers: newHeaders(config), pacer: pacer.pace,
-		dialer: newDialer(config), robots: newRobotsCache(), origins: newOrigins(config),
+		robots: newRobotsCache(), origins: newOrigins(config),
 	}
-	f.transports = newTransports(config, f.dialer)
+	f.transport = transport.New(transport.Config{
+		Timeout: config.Timeout, ConnectTimeout: config.ConnectTimeout, IdleTimeout: config.IdleTimeout, RetryWait: config.RetryWait,
+		Proxy: config.Proxy, Insecure: config.Insecure, MaxConnections: config.MaxConnections, RootCAs: config.RootCAs,
+		AllowNets: config.AllowNets, AllowPrivate: config.AllowPrivate, Resolver: config.Resolver, Dial: dial,
+	})
 	// What was learnt of hosts as an outage began is not to be trusted after it.
-	f.network = newNetwork(config, f.dialer, func() {
+	f.uplink = uplink.New(f.transport.Reaches, 2*config.RetryWait, config.Logger, func() {
 		f.origins.forget()
-		f.dialer.names.forget()
+		f.transport.ForgetNames()
 	})
 	return f, nil
 }
@@ -68,9 +77,9 @@ func (f *Fetcher) ProcessURL(ctx context.Context, req core.Request, body core.Si
 	}
 
 	held, _ := errors.AsType[*pace.HeldError](err)
-	if failed, ok := errors.AsType[*failure](err); ok {
-		if held = failed.held; held == nil || !d.mayRetry() {
-			d.result.Outcome, d.result.Error = failed.outcome, failed.Error()
+	if failed, ok := failure.As(err); ok {
+		if held = d.pause; held == nil || !d.mayRetry() {
+			d.result.Outcome, d.result.Error = failed.Outcome, failed.Error()
 		}
 	} else if held == nil {
 		return core.Result{}, err
@@ -83,6 +92,6 @@ func (f *Fetcher) ProcessURL(ctx context.Context, req core.Request, body core.Si
 
 // Close closes the idle connections. Downloads that are under way run on.
 func (f *Fetcher) Close() error {
-	f.transports.closeIdle()
+	f.transport.Close()
 	return nil
 }

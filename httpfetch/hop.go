@@ -2,19 +2,23 @@ package httpfetch
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/core/hostpolicy"
+	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/pace"
+	"github.com/urlflow/urlflow/httpfetch/internal/transport"
+	"github.com/urlflow/urlflow/httpfetch/internal/wait"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
-// machinePatience is how long a shortage, or a proxy that has worked before, is waited for.
-const machinePatience = time.Minute
+// machineWait is how long a shortage, or a proxy that has worked before, is waited for.
+const machineWait = time.Minute
 
 // hop gets one answer, and returns the Location if that is a redirect. It makes
 // the request again, spending no attempt, while a failure is this machine's.
@@ -22,7 +26,7 @@ func (d *download) hop(ctx context.Context, to weburl.Target, u *url.URL) (locat
 	f := d.fetcher
 	var waited time.Duration
 	for {
-		if err := f.network.await(ctx); err != nil {
+		if err := f.uplink.Await(ctx); err != nil {
 			return "", err
 		}
 		via, err := f.route(ctx, to, u)
@@ -32,33 +36,33 @@ func (d *download) hop(ctx context.Context, to weburl.Target, u *url.URL) (locat
 			}
 		}
 
-		if fault, ok := errors.AsType[*machineError](err); ok {
-			if waited > machinePatience || fault.ofProxy && !f.proxyWorked.Load() {
+		if fault, ok := failure.AsMachine(err); ok {
+			if waited > machineWait || fault.OfProxy && !f.transport.ProxyWorked() {
 				return "", fault
 			}
-			f.transports.closeIdle()
-			wait := min(waited/2+10*time.Millisecond, time.Second)
-			if waited += wait; sleep(ctx, wait) != nil {
+			f.transport.CloseIdle()
+			step := min(waited/2+10*time.Millisecond, time.Second)
+			if waited += step; wait.For(ctx, step) != nil {
 				return "", ctx.Err()
 			}
-		} else if failed, ok := errors.AsType[*failure](err); !ok || ctx.Err() != nil || !d.excuse(ctx, to, failed) {
+		} else if failed, ok := failure.As(err); !ok || ctx.Err() != nil || !d.blame(ctx, to, failed) {
 			return "", err
 		}
 	}
 }
 
-// excuse reports whether our own network is to blame for a failure, and otherwise
+// blame reports whether our own network is to blame for a failure, and otherwise
 // counts it against the origin.
-func (d *download) excuse(ctx context.Context, to weburl.Target, failed *failure) bool {
-	switch failed.stage {
-	case answered, untried:
+func (d *download) blame(ctx context.Context, to weburl.Target, failed *failure.Error) bool {
+	switch failed.Stage {
+	case failure.Answered, failure.Untried:
 		return false
-	case unreachable, refused:
-		if d.fetcher.network.failed(ctx, to, failed.stage == unreachable) {
+	case failure.Unreachable, failure.Refused:
+		if d.fetcher.uplink.Failed(ctx, to, failed.Stage == failure.Unreachable) {
 			return true
 		}
-	case unanswered:
-		if failed.outcome == core.BadResponse {
+	case failure.Unanswered:
+		if failed.Outcome == core.BadResponse {
 			return false // the host is there
 		}
 		// One page that hangs must not take its whole host down.
@@ -72,69 +76,55 @@ func (d *download) excuse(ctx context.Context, to weburl.Target, failed *failure
 
 // exchange makes one request. It holds nothing of the pacer afterwards, so chains
 // cannot deadlock.
-func (d *download) exchange(ctx context.Context, to weburl.Target, u *url.URL, via route) (location string, err error) {
+func (d *download) exchange(ctx context.Context, to weburl.Target, u *url.URL, via transport.Route) (location string, err error) {
 	f := d.fetcher
 	if err := d.permit.Begin(ctx, to.Host); err != nil {
 		return "", err
 	}
 	defer d.permit.End()
 	// A long queue for a redirect's target may have outlived it.
-	if _, _, err := f.origins.admit(to); err != nil {
+	if _, err := f.origins.admit(to); err != nil {
 		return "", err
 	}
 	if d.result.FetchedAt.IsZero() {
 		d.result.FetchedAt = time.Now()
 	}
 
-	r := newRequest(ctx, &d.permit, &f.config, d.result.Duration)
-	defer func() {
-		d.result.Duration = r.finish()
-		if failed, ok := errors.AsType[*failure](err); ok && r.http2.Load() && failed.mayBeHTTP2s() && ctx.Err() == nil {
-			f.origins.avoidHTTP2(to)
-			err = transient(failed.outcome, "%s", failed.reason).at(failed.stage)
-		}
-	}()
-	resp, err := r.roundTrip(f.transports[via], to.WireURL(u, via.proxied), d.header(to, u))
+	x := f.transport.Begin(ctx, transport.Request{To: to, URL: u, Route: via, Header: d.header(to, u), Gate: &d.permit, Spent: d.result.Duration})
+	defer func() { d.result.Duration, err = x.End(err) }()
+	resp, err := x.Send()
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = resp.Body.Close() }()
-
-	f.origins.answered(to)
-	switch {
-	case !via.proxied:
-		f.network.answered(to)
-	case resp.StatusCode == http.StatusProxyAuthRequired && to.Scheme == "http" && !f.proxyWorked.Load():
-		return "", errProxyCredentials
-	default:
-		f.proxyWorked.Store(true)
+	if f.origins.answered(to); !via.Proxied() {
+		f.uplink.Answered(to)
 	}
-	return d.receive(r, resp, to, u)
+	return d.receive(x, resp, to, u)
 }
 
-func (d *download) receive(r *request, resp *http.Response, from weburl.Target, u *url.URL) (location string, err error) {
+func (d *download) receive(x *transport.Exchange, resp *http.Response, from weburl.Target, u *url.URL) (location string, err error) {
 	d.result.Status = resp.StatusCode
 	d.result.ContentType = resp.Header.Get("Content-Type")
 	d.permit.Served = !hostpolicy.IsRefusal(resp.StatusCode)
 	if resp.StatusCode/100 == 2 {
 		d.result.Exchange = &core.Exchange{URL: from.String(), RequestHeader: d.fetcher.headers.public, ResponseHeader: resp.Header}
-		return "", d.save(r, resp)
+		return "", d.save(x, resp)
 	}
 
-	defer discard(r, resp)
+	defer x.Discard()
 	if location = redirectLocation(resp); location != "" {
 		d.keepCookies(u, resp)
 		return location, nil
 	}
 	failed := statusFailure(resp.StatusCode)
 	if d.forRobots && resp.StatusCode/100 == 5 {
-		failed.transient = true // a whole origin's URLs depend on it
+		failed.Transient = true // a whole origin's URLs depend on it
 	}
 	if hostpolicy.IsRefusal(resp.StatusCode) {
 		now := time.Now()
 		if pause := retryAfter(resp.Header, now); pause > 0 {
-			failed.held = &pace.HeldError{Host: from.Host, Until: now.Add(pause)}
-			d.fetcher.pacer.Pause(from.Host, failed.held.Until)
+			d.pause = &pace.HeldError{Host: from.Host, Until: now.Add(pause)}
+			d.fetcher.pacer.Pause(from.Host, d.pause.Until)
 		} else {
 			d.fetcher.pacer.SlowDown(from.Host, d.result.Attempts > 1)
 		}
@@ -150,4 +140,22 @@ func redirectLocation(resp *http.Response) string {
 	default:
 		return ""
 	}
+}
+
+func statusFailure(status int) *failure.Error {
+	f := failure.Permanent(core.HTTPError, "the server answered %s", strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))))
+	f.Transient = hostpolicy.IsTransient(status)
+	return f
+}
+
+// route checks the target's origin and address, before any wait for the pacer.
+func (f *Fetcher) route(ctx context.Context, to weburl.Target, u *url.URL) (transport.Route, error) {
+	delay, err := f.origins.admit(to)
+	if err == nil && delay > 0 {
+		err = wait.For(ctx, delay)
+	}
+	if err != nil {
+		return transport.Route{}, err
+	}
+	return f.transport.Route(ctx, to, u)
 }

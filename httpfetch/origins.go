@@ -6,6 +6,7 @@ import (
 
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/core/hostpolicy"
+	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/lru"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
@@ -22,31 +23,30 @@ type origins struct {
 
 type trouble struct {
 	breaker hostpolicy.Breaker
-	last    *failure
-	http1   bool
+	last    *failure.Error
 }
 
 func newOrigins(config Config) *origins {
 	return &origins{troubled: lru.New[*trouble](maxTroubledOrigins, nil), blip: 6 * config.RetryWait}
 }
 
-// admit fails if the origin is down, and reports whether its HTTP/2 is broken.
+// admit fails if the origin is down.
 // After a burst of failures, it asks for a wait before the try that settles it.
-func (o *origins) admit(to weburl.Target) (http1 bool, wait time.Duration, err error) {
+func (o *origins) admit(to weburl.Target) (wait time.Duration, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	t := o.find(to)
 	if t == nil {
-		return false, 0, nil
+		return 0, nil
 	}
 	switch givenUp, wait := t.breaker.Check(time.Now(), o.blip); {
 	case !givenUp:
-		return t.http1, wait, nil
-	case t.last.transient || t.last.stage == unanswered:
-		return false, 0, permanent(core.HostDown, "not tried, as the host keeps failing: %s", t.last.reason).at(untried)
+		return wait, nil
+	case t.last.Transient || t.last.Stage == failure.Unanswered:
+		return 0, failure.Permanent(core.HostDown, "not tried, as the host keeps failing: %s", t.last.Reason).At(failure.Untried)
 	default:
 		// A bad certificate, say, tells the user more than "down" would.
-		return false, 0, permanent(t.last.outcome, "%s", t.last.reason).at(untried)
+		return 0, failure.Permanent(t.last.Outcome, "%s", t.last.Reason).At(failure.Untried)
 	}
 }
 
@@ -58,14 +58,12 @@ func (o *origins) answered(to weburl.Target) {
 	}
 }
 
-func (o *origins) failed(to weburl.Target, f *failure) {
+func (o *origins) failed(to weburl.Target, f *failure.Error) {
 	o.amend(to, func(t *trouble) {
 		t.last = f
-		t.breaker.Failed(time.Now(), f.transient, o.blip)
+		t.breaker.Failed(time.Now(), f.Transient, o.blip)
 	})
 }
-
-func (o *origins) avoidHTTP2(to weburl.Target) { o.amend(to, func(t *trouble) { t.http1 = true }) }
 
 func (o *origins) amend(to weburl.Target, change func(*trouble)) {
 	o.mu.Lock()

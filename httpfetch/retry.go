@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 
 	"github.com/urlflow/urlflow/core/hostpolicy"
+	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 )
 
 // retry makes attempts until one ends for good, and returns that one's error.
@@ -56,8 +57,8 @@ func (d *download) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (d *download) checkRetry(ctx context.Context, _ *http.Response, err error) (bool, error) {
-	failed, ok := errors.AsType[*failure](err)
-	if !ok || !failed.transient || failed.held != nil || !d.mayRetry() || ctx.Err() != nil {
+	failed, ok := failure.As(err)
+	if !ok || !failed.Transient || d.pause != nil || !d.mayRetry() || ctx.Err() != nil {
 		return false, nil
 	}
 	d.fetcher.config.Logger.DebugContext(ctx, "retrying", "host", d.start.Host, "attempts", d.result.Attempts, "cause", failed.Error())

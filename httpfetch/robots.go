@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/lru"
 	"github.com/urlflow/urlflow/httpfetch/internal/robots"
+	"github.com/urlflow/urlflow/httpfetch/internal/wait"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
@@ -64,7 +66,7 @@ func (d *download) checkRobots(ctx context.Context, to weburl.Target) error {
 		}
 		return file.err
 	case !file.rules.Allows(to.Resource):
-		return permanent(core.RobotsDenied, "the robots.txt of %s forbids it", to.Authority).at(untried)
+		return failure.Permanent(core.RobotsDenied, "the robots.txt of %s forbids it", to.Authority).At(failure.Untried)
 	}
 	return nil
 }
@@ -74,7 +76,7 @@ func (c *robotsCache) get(ctx context.Context, to weburl.Target, fetch func(*rob
 	for origin := to.Origin(); ; {
 		c.mu.Lock()
 		file, known := c.files.Get(origin)
-		if !known || isClosed(file.done) && time.Now().After(file.expires) {
+		if !known || wait.IsClosed(file.done) && time.Now().After(file.expires) {
 			next := &robotsFile{done: make(chan struct{})}
 			if known && isDeferred(file.err) {
 				next.last = file.last
@@ -88,7 +90,7 @@ func (c *robotsCache) get(ctx context.Context, to weburl.Target, fetch func(*rob
 		}
 		c.mu.Unlock()
 
-		if err := await(ctx, file.done); err != nil {
+		if err := wait.Closed(ctx, file.done); err != nil {
 			return nil, err
 		}
 		// If the download that fetched it was cancelled, another takes over.
@@ -125,7 +127,7 @@ func (d *download) fetchRobots(ctx context.Context, to weburl.Target, file *robo
 		file.last.status = status
 	}
 
-	f, failed := errors.AsType[*failure](err)
+	f, failed := failure.As(err)
 	switch {
 	case err == nil || errors.Is(err, errRobotsFull):
 		file.rules, file.expires = robots.Parse(body.data, d.fetcher.config.UserAgent), time.Now().Add(robotsLifetime)
@@ -136,15 +138,15 @@ func (d *download) fetchRobots(ctx context.Context, to weburl.Target, file *robo
 		file.err = ctx.Err()
 	case !failed:
 		file.err = err
-	case f.held != nil && sub.mayRetry():
-		file.err = f.held
+	case sub.pause != nil && sub.mayRetry():
+		file.err = sub.pause
 	case status == 0:
 		// The host itself is out of reach, which is then the result.
-		file.err = permanent(f.outcome, "%s", f.reason).at(untried)
-	case status != http.StatusTooManyRequests && (status/100 == 4 || status/100 == 3 && !f.transient && f.outcome != core.HostDown):
+		file.err = failure.Permanent(f.Outcome, "%s", f.Reason).At(failure.Untried)
+	case status != http.StatusTooManyRequests && (status/100 == 4 || status/100 == 3 && !f.Transient && f.Outcome != core.HostDown):
 		file.expires = time.Now().Add(robotsLifetime)
 	default:
-		file.err = permanent(core.RobotsUnreachable, "the robots.txt of %s could not be read: %s", to.Authority, f.reason).at(untried)
+		file.err = failure.Permanent(core.RobotsUnreachable, "the robots.txt of %s could not be read: %s", to.Authority, f.Reason).At(failure.Untried)
 		file.expires = time.Now().Add(unreachableLifetime)
 	}
 }

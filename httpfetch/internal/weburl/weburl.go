@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"strings"
 	"unicode/utf8"
@@ -106,6 +107,9 @@ func (t Target) Port() string {
 	}
 	return "80"
 }
+
+// DialAddress is the host and the port, as a dialler and TLS take them.
+func (t Target) DialAddress() string { return net.JoinHostPort(t.Host, t.Port()) }
 
 // WireURL is u, the URL of t, for a request that may go to a proxy. That needs
 // the origin, which net/http does not put before an opaque path.

@@ -1,4 +1,4 @@
-package httpfetch
+package transport
 
 import (
 	"net/netip"

@@ -1,4 +1,4 @@
-package httpfetch
+package transport
 
 import (
 	"cmp"
@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/lru"
+	"github.com/urlflow/urlflow/httpfetch/internal/wait"
 )
 
 const (
@@ -59,7 +61,7 @@ func (n *names) resolve(ctx context.Context, host string) ([]netip.Addr, error) 
 	}
 	n.mu.Lock()
 	l, known := n.cache.Get(host)
-	if !known || isClosed(l.done) && time.Now().After(l.expires) {
+	if !known || wait.IsClosed(l.done) && time.Now().After(l.expires) {
 		stale := l
 		l = &lookup{done: make(chan struct{})}
 		n.cache.Add(strings.Clone(host), l)
@@ -68,7 +70,7 @@ func (n *names) resolve(ctx context.Context, host string) ([]netip.Addr, error) 
 	}
 	n.mu.Unlock()
 
-	if err := await(ctx, l.done); err != nil {
+	if err := wait.Closed(ctx, l.done); err != nil {
 		return nil, err
 	}
 	return l.addresses, l.err
@@ -85,16 +87,16 @@ func (n *names) run(l, stale *lookup, host string) {
 	case err == nil:
 		l.addresses = addresses
 	case isNoSuchName(err):
-		l.err, lifetime = permanent(core.DNSError, "there is no host named %s", host).at(refused), noNameLifetime
+		l.err, lifetime = failure.Permanent(core.DNSError, "there is no host named %s", host).At(failure.Refused), noNameLifetime
 	case stale != nil && stale.err == nil:
 		l.addresses, lifetime = stale.addresses, noNameLifetime
-	case isShortage(err):
-		l.err, lifetime = &machineError{cause: err}, 0
+	case failure.IsShortage(err):
+		l.err, lifetime = &failure.MachineError{Cause: err}, 0
 	default:
 		if dnsErr != nil {
 			err = errors.New(dnsErr.Err)
 		}
-		l.err, lifetime = transient(core.DNSError, "looking up %s failed: %v", host, err).at(unreachable), n.failureLifetime
+		l.err, lifetime = failure.Transient(core.DNSError, "looking up %s failed: %v", host, err).At(failure.Unreachable), n.failureLifetime
 	}
 	l.expires = time.Now().Add(lifetime)
 }

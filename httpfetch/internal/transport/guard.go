@@ -1,4 +1,4 @@
-package httpfetch
+package transport
 
 import (
 	"encoding/binary"
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 )
 
 // guard keeps connections away from addresses that are not public.
@@ -17,7 +18,7 @@ type guard struct {
 func (g guard) refuses(addr netip.Addr) bool { return !g.permits(addr) }
 
 func blocked(addr netip.Addr) error {
-	return permanent(core.BlockedAddress, "the address %s is not public, and was not allowed", addr).at(untried)
+	return failure.Permanent(core.BlockedAddress, "the address %s is not public, and was not allowed", addr).At(failure.Untried)
 }
 
 func (g guard) permits(addr netip.Addr) bool {

@@ -1,19 +1,21 @@
-package httpfetch
+package transport
 
 import (
 	"context"
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 )
 
 // watchdog cancels a request when its attempt is out of time or its server is
 // silent, with one timer for both. It belongs to one goroutine.
 type watchdog struct {
-	ctx    context.Context
-	cancel context.CancelFunc
-	config *Config
-	timer  *time.Timer
+	// ctx ends with caller, or when the watchdog cancels it.
+	caller, ctx context.Context
+	cancel      context.CancelFunc
+	config      *Config
+	timer       *time.Timer
 	// The attempt has used spent, and all the time from since on.
 	spent  time.Duration
 	since  time.Time
@@ -21,6 +23,7 @@ type watchdog struct {
 }
 
 func (w *watchdog) watch(ctx context.Context, config *Config, spent time.Duration) {
+	w.caller = ctx
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	w.config, w.spent, w.since = config, spent, time.Now()
 	w.timer = time.AfterFunc(config.Timeout-spent, w.cancel)
@@ -62,15 +65,15 @@ func (w *watchdog) finish() time.Duration {
 	return w.elapsed()
 }
 
-// blame returns a timeout if the request was cancelled, and err otherwise. A
-// cancellation by the caller is told apart in [Fetcher.ProcessURL].
-func (w *watchdog) blame(err error) error {
+// blameAt returns a timeout if the request was cancelled, and err otherwise. A
+// cancellation by the caller is told apart by the caller itself.
+func (w *watchdog) blameAt(stage failure.Stage, err error) error {
 	switch {
 	case w.ctx.Err() == nil:
 		return err
 	case w.elapsed() >= w.config.Timeout:
-		return transient(core.Timeout, "the download took more than %s", w.config.Timeout)
+		return failure.Transient(core.Timeout, "the download took more than %s", w.config.Timeout).At(stage)
 	default:
-		return transient(core.Timeout, "the server was silent for %s", w.config.IdleTimeout)
+		return failure.Transient(core.Timeout, "the server was silent for %s", w.config.IdleTimeout).At(stage)
 	}
 }

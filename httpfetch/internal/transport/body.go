@@ -1,0 +1,79 @@
+package transport
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/failure"
+)
+
+// Past either limit, a new connection is cheaper than the rest of an unwanted body.
+const (
+	maxDiscardBytes = 64 << 10
+	maxDiscardTime  = 250 * time.Millisecond
+)
+
+// Body reads an answer's body as it comes, under the exchange's clock. Its errors
+// are failures, and it repeats the first.
+type Body struct {
+	exchange    *Exchange
+	size, limit int64
+	err         error
+}
+
+// Body returns the body of the answer. It fails past limit bytes, unless that is zero.
+func (x *Exchange) Body(limit int64) *Body { return &Body{exchange: x, limit: limit} }
+
+func (b *Body) Read(p []byte) (int, error) {
+	if b.err != nil {
+		return 0, b.err
+	}
+	x := b.exchange
+	x.expectData()
+	n, err := x.response.Body.Read(p)
+	x.gotData()
+	b.size += int64(n)
+
+	switch length := x.response.ContentLength; {
+	case b.limit > 0 && b.size > b.limit:
+		n, b.err = 0, TooLarge(b.limit)
+	case err == nil:
+	case errors.Is(err, io.EOF) && (b.size >= length || !mayHaveBody(x.response.StatusCode)):
+		b.err = io.EOF
+	case length > b.size:
+		b.err = x.blameAt(failure.Answered, failure.Transient(core.Truncated, "the body ended after %d of %d bytes", b.size, length))
+	default:
+		b.err = x.blameAt(failure.Answered, failure.Transient(core.Truncated, "the body broke off after %d bytes: %v", b.size, rootCause(err)))
+	}
+	return n, b.err
+}
+
+// Size is how many bytes have been read.
+func (b *Body) Size() int64 { return b.size }
+
+// Err is the error that Read has met, if any.
+func (b *Body) Err() error { return b.err }
+
+// Overdue fails once the attempt is out of time, for a reader that is busy without reading.
+func (b *Body) Overdue() error { return b.exchange.blameAt(failure.Answered, nil) }
+
+// TooLarge is the failure of a body that is over its limit.
+func TooLarge(limit int64) error {
+	return failure.Permanent(core.TooLarge, "the body is over the limit of %d bytes", limit)
+}
+
+// Discard reads a short unwanted body, so that its connection can be used again.
+func (x *Exchange) Discard() {
+	// The body of a 101 is the bare connection, which no cancellation reaches.
+	if mayHaveBody(x.response.StatusCode) && x.response.ContentLength <= maxDiscardBytes {
+		x.allow(maxDiscardTime)
+		_, _ = io.CopyN(io.Discard, x.response.Body, maxDiscardBytes)
+	}
+}
+
+func mayHaveBody(status int) bool {
+	return status >= http.StatusOK && status != http.StatusNoContent
+}

@@ -1,0 +1,207 @@
+package transport
+
+import (
+	"container/list"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const idleLifetime = 30 * time.Second
+
+// poolKey is equal for requests that may share a connection.
+type poolKey struct {
+	scheme, authority, proxy string
+	onlyHTTP1                bool
+}
+
+// conn serves one request at a time, or several if it speaks HTTP/2.
+type conn struct {
+	*http.ClientConn
+	key   poolKey
+	http2 bool
+	// address is that of the server, and invalid behind a proxy.
+	address netip.Addr
+
+	// The pool's mutex guards these.
+	users int
+	// offered is set while the pool gives it to further requests.
+	offered   bool
+	idle      *list.Element
+	idleSince time.Time
+}
+
+// pool keeps connections for further requests, and bounds how many are open.
+type pool struct {
+	open           atomic.Int64
+	limit, maxIdle int
+
+	mu      sync.Mutex
+	offered map[poolKey][]*conn
+	// idle holds the connections without users, the oldest first.
+	idle   list.List
+	expiry *time.Timer
+	closed bool
+}
+
+func newPool(limit int) *pool {
+	return &pool{limit: limit, maxIdle: max(limit/2, 1), offered: map[poolKey][]*conn{}}
+}
+
+// take returns a connection that can carry a request, or nil. A call of put must follow.
+func (p *pool) take(key poolKey) *conn {
+	for {
+		c := p.takeNewest(key)
+		if c == nil || c.Err() == nil && c.Available() > 0 {
+			return c
+		}
+		p.put(c, false)
+	}
+}
+
+func (p *pool) takeNewest(key poolKey) *conn {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	conns := p.offered[key]
+	if len(conns) == 0 {
+		return nil
+	}
+	c := conns[len(conns)-1]
+	if c.users++; !c.http2 {
+		p.withdraw(c)
+	}
+	p.leaveIdle(c)
+	return c
+}
+
+// add takes in a new connection, which is in use. A call of put must follow.
+func (p *pool) add(c *conn) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if c.users = 1; c.http2 {
+		p.offer(c)
+	}
+}
+
+// put ends a use. A connection that is not to be used again is closed with its last use.
+func (p *pool) put(c *conn, again bool) {
+	again = again && (c.http2 || c.Available() > 0)
+	var surplus *conn
+	p.mu.Lock()
+	switch {
+	case !again || p.closed:
+		p.withdraw(c)
+	case !c.http2:
+		p.offer(c)
+	}
+	if c.users--; c.users == 0 && !c.offered {
+		surplus = c
+	} else if c.users == 0 {
+		c.idle, c.idleSince = p.idle.PushBack(c), time.Now()
+		if p.idle.Len() > p.maxIdle {
+			surplus = p.removeOldest(c.idleSince)
+		}
+		if p.expiry == nil {
+			p.expiry = time.AfterFunc(idleLifetime, p.expire)
+		}
+	}
+	p.mu.Unlock()
+	if surplus != nil {
+		_ = surplus.Close()
+	}
+}
+
+// closeOldest closes the oldest connection that has been idle since that time, if there is one.
+func (p *pool) closeOldest(since time.Time) bool {
+	p.mu.Lock()
+	c := p.removeOldest(since)
+	p.mu.Unlock()
+	if c != nil {
+		_ = c.Close()
+	}
+	return c != nil
+}
+
+func (p *pool) expire() {
+	for since := time.Now().Add(-idleLifetime); p.closeOldest(since); {
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.expiry = nil; p.idle.Len() > 0 && !p.closed {
+		p.expiry = time.AfterFunc(idleLifetime/10, p.expire)
+	}
+}
+
+func (p *pool) closeIdle(forGood bool) {
+	p.mu.Lock()
+	if p.closed = p.closed || forGood; forGood && p.expiry != nil {
+		p.expiry.Stop()
+	}
+	p.mu.Unlock()
+	for now := time.Now(); p.closeOldest(now); {
+	}
+}
+
+// reserve counts a socket that is about to be opened, and makes room for it if need be.
+func (p *pool) reserve() bool {
+	for p.open.Add(1) > int64(p.limit) {
+		if p.open.Add(-1); !p.closeOldest(time.Now()) {
+			return false
+		}
+	}
+	return true
+}
+
+// countedSocket gives its reservation back, whoever closes it.
+type countedSocket struct {
+	net.Conn
+	pool   *pool
+	closed sync.Once
+}
+
+func (s *countedSocket) Close() error {
+	defer s.closed.Do(func() { s.pool.open.Add(-1) })
+	return s.Conn.Close()
+}
+
+// The methods below need p.mu.
+
+func (p *pool) offer(c *conn) {
+	p.offered[c.key], c.offered = append(p.offered[c.key], c), true
+}
+
+func (p *pool) withdraw(c *conn) {
+	if !c.offered {
+		return
+	}
+	c.offered = false
+	if others := slices.DeleteFunc(p.offered[c.key], func(other *conn) bool { return other == c }); len(others) > 0 {
+		p.offered[c.key] = others
+	} else {
+		delete(p.offered, c.key)
+	}
+}
+
+func (p *pool) leaveIdle(c *conn) {
+	if c.idle != nil {
+		p.idle.Remove(c.idle)
+		c.idle = nil
+	}
+}
+
+func (p *pool) removeOldest(since time.Time) *conn {
+	if p.idle.Len() == 0 {
+		return nil
+	}
+	c, _ := p.idle.Front().Value.(*conn)
+	if c.idleSince.After(since) {
+		return nil
+	}
+	p.leaveIdle(c)
+	p.withdraw(c)
+	return c
+}

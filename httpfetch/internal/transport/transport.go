@@ -1,0 +1,186 @@
+// Package transport carries one request to its server: look-up, guard, dial, TLS,
+// the pool of connections, and the exchange itself. A request first gets its
+// connection, then passes its [Gate], and is then sent.
+//
+// An error is a [failure.Error], a [failure.MachineError], that of the gate, or
+// another fault of this machine.
+package transport
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/urlflow/urlflow/httpfetch/internal/failure"
+	"github.com/urlflow/urlflow/httpfetch/internal/lru"
+	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
+)
+
+const (
+	maxHeaderBytes = 256 << 10
+	// readBufferBytes takes a head and a small body in one system call.
+	readBufferBytes = 8 << 10
+	maxHTTP1Origins = 1 << 15
+)
+
+// Config has the fields of the fetcher's own, with their defaults filled in.
+type Config struct {
+	Timeout, ConnectTimeout, IdleTimeout, RetryWait time.Duration
+
+	Proxy          func(*url.URL) (*url.URL, error)
+	Insecure       bool
+	MaxConnections int
+	AllowNets      []netip.Prefix
+	AllowPrivate   bool
+	RootCAs        *x509.CertPool
+	Resolver       *net.Resolver
+	// Dial opens a TCP connection, like the method of a [net.Dialer].
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// Transport is safe for concurrent use.
+type Transport struct {
+	config Config
+	names  *names
+	guard  guard
+	pool   *pool
+	// These make connections, and keep none.
+	anyProtocol, onlyHTTP1 *http.Transport
+	proxyWorked            atomic.Bool
+
+	mu sync.Mutex
+	// http1 has the origins whose HTTP/2 has failed.
+	http1 *lru.Cache[struct{}]
+}
+
+// New returns a transport without connections.
+func New(config Config) *Transport {
+	t := &Transport{
+		config: config, names: newNames(config), guard: guard{allowAll: config.AllowPrivate, allowed: config.AllowNets},
+		pool: newPool(config.MaxConnections), http1: lru.New[struct{}](maxHTTP1Origins, nil),
+	}
+	t.anyProtocol, t.onlyHTTP1 = t.newConnector(true), t.newConnector(false)
+	return t
+}
+
+func (t *Transport) newConnector(http2 bool) *http.Transport {
+	connector := &http.Transport{
+		Proxy:                  func(req *http.Request) (*url.URL, error) { return dialOf(req.Context()).route.proxy, nil },
+		DialContext:            t.dialTCP,
+		OnProxyConnectResponse: judgeTunnel,
+		TLSClientConfig:        &tls.Config{RootCAs: t.config.RootCAs, InsecureSkipVerify: t.config.Insecure, MinVersion: tls.VersionTLS12},
+		TLSHandshakeTimeout:    t.config.ConnectTimeout,
+		Protocols:              new(http.Protocols),
+		DisableCompression:     true,
+		MaxResponseHeaderBytes: maxHeaderBytes,
+		ReadBufferSize:         readBufferBytes,
+		HTTP2: &http.HTTP2Config{
+			// Sooner than a request gives up, so that its retry gets a new connection.
+			SendPingTimeout: t.config.IdleTimeout / 2,
+			PingTimeout:     t.config.IdleTimeout / 3,
+			// The default lets each slow download hold 4 MiB.
+			MaxReceiveBufferPerStream: 1 << 20,
+		},
+	}
+	connector.Protocols.SetHTTP1(true)
+	connector.Protocols.SetHTTP2(http2)
+	return connector
+}
+
+// Route is the way to a target that the guard lets through.
+type Route struct {
+	// Either proxy is set, or the addresses. Nothing but these is dialled, so the
+	// guard judges the real address, whatever led to it.
+	proxy     *url.URL
+	addresses []netip.Addr
+}
+
+// Proxied reports whether the route leads through a proxy.
+func (r Route) Proxied() bool { return r.proxy != nil }
+
+// Route looks a target up, and checks its addresses. u is the target's URL.
+func (t *Transport) Route(ctx context.Context, to weburl.Target, u *url.URL) (r Route, err error) {
+	if t.config.Proxy != nil {
+		if r.proxy, err = t.config.Proxy(u); err != nil {
+			return r, fmt.Errorf("choose a proxy: %w", err)
+		}
+	}
+	switch {
+	case !r.Proxied():
+		r.addresses, err = t.permitted(ctx, to.Host)
+	case !t.guard.allowAll:
+		// The proxy may pick any of the addresses, and may know a name that we do not.
+		addresses, _ := t.names.resolve(ctx, to.Host)
+		if i := slices.IndexFunc(addresses, t.guard.refuses); i >= 0 {
+			err = blocked(addresses[i])
+		}
+	}
+	return r, err
+}
+
+func (t *Transport) permitted(ctx context.Context, host string) ([]netip.Addr, error) {
+	addresses, err := t.names.resolve(ctx, host)
+	if err != nil || !slices.ContainsFunc(addresses, t.guard.refuses) {
+		return addresses, err
+	}
+	if allowed := slices.DeleteFunc(slices.Clone(addresses), t.guard.refuses); len(allowed) > 0 {
+		return allowed, nil
+	}
+	return nil, blocked(addresses[0])
+}
+
+// Reaches reports whether a fresh look-up and a connection to the origin succeed.
+func (t *Transport) Reaches(ctx context.Context, origin weburl.Target) bool {
+	addresses, err := t.permitted(ctx, origin.Host)
+	if _, notLiteral := netip.ParseAddr(origin.Host); err == nil && notLiteral != nil {
+		_, err = t.names.ask(ctx, origin.Host)
+	}
+	if err != nil {
+		return false
+	}
+	conn, _, err := t.connect(ctx, addresses, origin.Port())
+	if _, isMachines := failure.AsMachine(err); err != nil {
+		return isMachines // which says nothing against the network
+	}
+	_ = conn.Close()
+	return true
+}
+
+// ProxyWorked reports whether any answer has come through a proxy.
+func (t *Transport) ProxyWorked() bool { return t.proxyWorked.Load() }
+
+// ForgetNames empties the cache of look-ups.
+func (t *Transport) ForgetNames() { t.names.forget() }
+
+// CloseIdle frees the descriptors of the connections that are not in use.
+func (t *Transport) CloseIdle() { t.pool.closeIdle(false) }
+
+// Close closes the idle connections, and each other one once its requests are over.
+func (t *Transport) Close() { t.pool.closeIdle(true) }
+
+func (t *Transport) avoidHTTP2(origin weburl.Target) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.http1.Add(origin.Origin(), struct{}{})
+}
+
+func (t *Transport) avoidsHTTP2(origin weburl.Target) (avoids bool) {
+	if origin.Scheme != "https" {
+		return false
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.http1.Len() > 0 {
+		_, avoids = t.http1.Get(origin.Origin())
+	}
+	return avoids
+}
