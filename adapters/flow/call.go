@@ -34,7 +34,7 @@ func (c *call) handle(k *key) error {
 		arrival, err := c.streams.arrival(message)
 		k.echoedHost = arrival.Host
 		if err != nil {
-			err = k.Emit(core.Entry{}, core.Result{Outcome: core.InvalidURL, Error: err.Error()})
+			err = k.Emit(lanes.Finished{Result: core.Result{Outcome: core.InvalidURL, Error: err.Error()}})
 		} else {
 			err = policy.URLArrived(k.ports(), c.now, arrival)
 		}

@@ -86,8 +86,8 @@ func (j *job) newID() core.EntryID {
 
 func (j *job) lane(key, host string) *lanes.Lane {
 	if j.lanes[key] == nil {
-		j.lanes[key] = j.pool.Open(host, func(hungry bool) {
-			if hungry {
+		j.lanes[key] = j.pool.Open(host, func(low bool) {
+			if low {
 				select {
 				case j.moved <- struct{}{}:
 				default:

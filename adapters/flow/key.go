@@ -28,12 +28,12 @@ type key struct {
 }
 
 var (
-	_ core.Timers = (*key)(nil)
-	_ core.Output = (*key)(nil)
+	_ core.Timers  = (*key)(nil)
+	_ lanes.Output = (*key)(nil)
 )
 
 func (k *key) ports() core.Ports {
-	return core.Ports{State: k.state, Timers: k, Output: k, Downloads: k.lane}
+	return k.lane.Ports(k.state, k, k)
 }
 
 // Arm sets whole seconds. For "now" it picks a trigger that the worker's clock
@@ -52,12 +52,12 @@ func (k *key) HasRoom() bool {
 	return k.call.rows < maxResponseRows && k.call.bytes < maxResponseBytes
 }
 
-func (k *key) Emit(entry core.Entry, result core.Result) error {
-	r := record{host: k.echoedHost, url: entry.URL, Result: result}
-	if result.Outcome == core.OK {
-		r.data = k.lane.Body(entry.ID).Bytes()
+func (k *key) Emit(f lanes.Finished) error {
+	r := record{host: k.echoedHost, url: f.Entry.URL, Result: f.Result}
+	if f.Body != nil {
+		r.data = f.Body.Bytes()
 	}
-	k.call.job.onResult(entry.URL, result)
+	k.call.job.onResult(f.Entry.URL, f.Result)
 	payload, err := k.call.streams.results.encode(r)
 	k.rows = append(k.rows, companion.Message{SpecID: k.call.streams.resultsID, Payload: payload})
 	k.call.rows++

@@ -10,18 +10,18 @@ import (
 )
 
 const (
-	// grant is how long accepted entries may begin after the last offer, so that
+	// lease is how long accepted entries may begin after the last offer, so that
 	// a lane whose runtime has gone quiet stops by itself.
-	grant = 15 * time.Second
-	// turn is how long a lane keeps its place while others wait for one.
-	turn = time.Minute
+	lease = 15 * time.Second
+	// timeSlice is how long a lane keeps its place while others wait for one.
+	timeSlice = time.Minute
 )
 
 // Lane runs the downloads of one host. It is safe for concurrent use.
 type Lane struct {
 	pool   *Pool
 	host   string
-	notify func(hungry bool)
+	notify func(low bool)
 	ctx    context.Context
 	cancel context.CancelFunc
 
@@ -47,9 +47,9 @@ type download struct {
 }
 
 // Open returns an idle lane. notify is called, on any goroutine, whenever a
-// download has ended; hungry means that the lane has run out of queued work or
+// download has ended; low means that the lane has run out of queued work or
 // is about to.
-func (p *Pool) Open(host string, notify func(hungry bool)) *Lane {
+func (p *Pool) Open(host string, notify func(low bool)) *Lane {
 	l := &Lane{pool: p, host: host, notify: notify, downloads: map[core.EntryID]*download{}}
 	l.ctx, l.cancel = context.WithCancel(p.ctx)
 	return l
@@ -65,7 +65,7 @@ func (l *Lane) Start(entries []core.Entry) {
 	defer l.mu.Unlock()
 	l.offered = now
 	idle := l.workers == 0
-	if l.yielding || !idle && now.Sub(l.activeSince) > turn && l.pool.contended(now) {
+	if l.yielding || !idle && now.Sub(l.activeSince) > timeSlice && l.pool.contended(now) {
 		// It refuses until it has run dry, and once more, so that another takes its place.
 		l.yielding = !idle
 		return
@@ -112,9 +112,8 @@ func (l *Lane) Collect(id core.EntryID) (core.Result, core.Stage) {
 	}
 }
 
-// Body returns the body of a finished OK download, and otherwise nil. It is
-// valid until the entry is released or the lane is closed.
-func (l *Lane) Body(id core.EntryID) *spool.Body {
+// body is nil unless the download has finished as OK.
+func (l *Lane) body(id core.EntryID) *spool.Body {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if d := l.downloads[id]; d != nil {

@@ -92,7 +92,7 @@ func TestALaneStopsWhenNothingIsOffered(t *testing.T) {
 		lane := started(newPool(t, slow(10*time.Second)), 20)
 		time.Sleep(time.Hour)
 		if n := count(lane, core.Finished); n != 4 || lane.Busy() {
-			t.Errorf("%d downloads ran, want the 4 that began within the grant", n)
+			t.Errorf("%d downloads ran, want the 4 that began within the lease", n)
 		}
 	})
 }
@@ -109,7 +109,7 @@ func TestLanesTakeTurnsAtTheLimit(t *testing.T) {
 			t.Fatal("a lane was admitted past the limit")
 		}
 		for start := time.Now(); count(late, core.Finished) == 0; time.Sleep(time.Second) {
-			if time.Since(start) > 2*turn {
+			if time.Since(start) > 2*timeSlice {
 				t.Fatal("the waiting lane never had its turn")
 			}
 			late.Start(entries(1))
@@ -157,7 +157,7 @@ func TestTheSizeCapHoldsWhateverTheFetcherSays(t *testing.T) {
 			_, _ = body.Write(make([]byte, 11))
 			return core.Result{Outcome: core.OK}, nil
 		}), 1)
-		if result, _ := lane.Collect(1); result.Outcome != core.TooLarge || lane.Body(1) != nil {
+		if result, _ := lane.Collect(1); result.Outcome != core.TooLarge || lane.body(1) != nil {
 			t.Errorf("result = %+v", result)
 		}
 	})

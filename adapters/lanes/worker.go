@@ -13,11 +13,11 @@ import (
 func (l *Lane) work() {
 	for d := l.next(); d != nil; d = l.next() {
 		result, body, err := l.fetch(d.request)
-		hungry := l.settle(d, result, body, err)
+		low := l.settle(d, result, body, err)
 		if err != nil && l.ctx.Err() == nil {
 			l.pool.onFault(err)
 		}
-		l.notify(hungry)
+		l.notify(low)
 	}
 	l.notify(true)
 }
@@ -26,7 +26,7 @@ func (l *Lane) work() {
 func (l *Lane) next() *download {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.ctx.Err() != nil || l.pool.Saturated() || time.Since(l.offered) > grant {
+	if l.ctx.Err() != nil || l.pool.Saturated() || time.Since(l.offered) > lease {
 		l.dropQueue()
 	}
 	if len(l.queue) == 0 || l.workers > l.pool.config.Load().workers() {
@@ -67,7 +67,7 @@ func (l *Lane) fetch(request core.Request) (core.Result, *spool.Body, error) {
 	return result, nil, err
 }
 
-// settle records how a download ended, and reports whether the lane is hungry.
+// settle records how a download ended, and reports whether the lane runs low.
 func (l *Lane) settle(d *download, result core.Result, body *spool.Body, err error) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()

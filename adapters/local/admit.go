@@ -1,12 +1,12 @@
 package local
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
+	"github.com/urlflow/urlflow/adapters/lanes"
+	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
 )
 
@@ -17,9 +17,12 @@ func (e *engine) admit() error {
 		e.behindReader = false
 		return nil
 	}
+	if e.commitIsFull() {
+		return nil
+	}
 	d := e.inbox.take(e.spareRows)
 	e.spareRows, e.behindReader = d.rows, d.full()
-	fresh, err := e.markSeen(d.rows)
+	fresh, err := e.state.MarkSeen(len(d.rows), func(i int32) *results.RowID { return &d.rows[i].id })
 	if err != nil {
 		return err
 	}
@@ -35,61 +38,29 @@ func (e *engine) admit() error {
 		}
 	}
 	for _, key := range d.completed {
-		if err := e.batch.Delete(inputKey(key), nil); err != nil {
+		if err := e.state.EndInput(key); err != nil {
 			return err
 		}
+		e.unread = slices.DeleteFunc(slices.Clone(e.unread), func(unread string) bool { return unread == key })
 	}
 	e.reading, e.inputErr = !d.last, d.err
 	return nil
 }
 
-// markSeen returns the indexes of the rows that had not been seen before.
-func (s *state) markSeen(rows []row) (fresh []int32, err error) {
-	if len(rows) == 0 {
-		return nil, nil
-	}
-	order := make([]int32, len(rows))
-	for i := range order {
-		order[i] = int32(i)
-	}
-	slices.SortFunc(order, func(a, b int32) int {
-		return cmp.Or(bytes.Compare(rows[a].id[:], rows[b].id[:]), cmp.Compare(a, b))
-	})
-	order = slices.CompactFunc(order, func(a, b int32) bool { return rows[a].id == rows[b].id })
-
-	iter, err := s.batch.NewIter(filtered(seenPrefix))
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, iter.Close()) }()
-	fresh = order[:0]
-	for _, i := range order {
-		s.key = appendSeenKey(s.key[:0], rows[i].id)
-		if iter.SeekPrefixGE(s.key) {
-			continue
-		}
-		if err := cmp.Or(iter.Error(), s.batch.Set(s.key, nil, nil)); err != nil {
-			return nil, err
-		}
-		fresh = append(fresh, i)
-	}
-	return fresh, nil
-}
-
 func (e *engine) arrive(r row) error {
 	if r.problem != "" {
-		e.outbox.add("", core.Entry{URL: r.url, Meta: r.meta}, core.Result{Outcome: core.InvalidURL, Error: r.problem}, nil)
+		e.outbox.add("", lanes.Finished{Entry: core.Entry{URL: r.url, Meta: r.meta}, Result: core.Result{Outcome: core.InvalidURL, Error: r.problem}})
 		return nil
 	}
 	h, err := e.host(r.host)
 	if err != nil {
 		return err
 	}
-	if err := e.config.Policy.URLArrived(e.ports(h), e.now, core.Arrival{Host: h.name, URL: r.url, Meta: r.meta}); err != nil {
+	if err := e.config.Policy.URLArrived(h.ports(), e.now, core.Arrival{Host: h.Name(), URL: r.url, Meta: r.meta}); err != nil {
 		return err
 	}
 	if h.lane != nil {
 		e.wakeups.add(h, true)
 	}
-	return h.saveTimer()
+	return h.SaveTimer()
 }

@@ -1,100 +1,83 @@
 package local
 
 import (
+	"maps"
 	"time"
 
-	"github.com/urlflow/urlflow/adapters/store"
+	"github.com/urlflow/urlflow/adapters/local/internal/commit"
 	"github.com/urlflow/urlflow/core"
 )
 
-// commit makes the open commit durable. Bodies reach the disk before the lines
-// that point to them, and those before the state that calls their rows done.
-func (e *engine) commit() error {
-	started := time.Now()
-	if len(e.outbox.results) > 0 {
-		if err := e.writeBodies(); err != nil {
-			return &faultError{"cannot store a body", err}
-		}
-		if err := e.writeLines(); err != nil {
-			return &faultError{"cannot write the results", err}
-		}
-	}
-	if len(e.outbox.results) > 0 || len(e.changed) > 0 || !e.batch.Empty() || !e.ledger.Running {
-		if err := e.state.commit(); err != nil {
-			return err
-		}
-	}
-	e.outbox.reset()
-	if err := e.publish(); err != nil {
+// commitInterval is how much work a crash can cost.
+const commitInterval = 200 * time.Millisecond
+
+func (e *engine) commitIsFull() bool { return !e.outbox.hasRoom() || e.state.Full() }
+
+func (e *engine) commitIsDue() bool {
+	return e.commitIsFull() || e.drained() || !e.now.Before(e.nextCommit) ||
+		e.pool.Saturated() && len(e.outbox.items) > 0
+}
+
+func (e *engine) uncommitted() bool { return len(e.outbox.items) > 0 || e.state.Changed() }
+
+// beginCommit hands all that has happened so far to the committer, which is idle.
+func (e *engine) beginCommit() error {
+	changes, err := e.state.Cut()
+	if err != nil {
 		return err
 	}
-	e.release()
-	// After a slow commit, the engine still gets some time for its other work.
-	e.nextCommit = started.Add(max(commitInterval, time.Since(started)+commitInterval/5))
+	for _, h := range e.hosts {
+		h.committing = h.TakeRemoved()
+	}
+	items := e.outbox.take()
+	e.ledger.LastID, e.ledger.Pending, e.ledger.Outcomes = e.state.LastID, e.state.Pending, maps.Clone(e.ledger.Outcomes)
+	for _, item := range items {
+		e.ledger.Outcomes[item.Line.Outcome]++
+		if e.totals.Done++; item.Line.Outcome == core.OK {
+			e.totals.Bytes += *item.Line.Size
+		}
+	}
+	e.committing = e.progressOf(e.ledger)
+	e.committer.Submit(commit.Commit{Items: items, Changes: changes, Ledger: e.ledger})
 	return nil
 }
 
-func (e *engine) writeBodies() (err error) {
-	for i := range e.outbox.results {
-		r := &e.outbox.results[i]
-		if err := e.folder.bodies.Put(store.Item{Line: &r.line, Body: r.body, Exchange: r.exchange}); err != nil {
-			return err
-		}
+// endCommit takes in the receipt of the commit that was under way.
+func (e *engine) endCommit(receipt commit.Receipt) error {
+	progress := e.committing
+	if e.committing = nil; receipt.Err != nil {
+		return receipt.Err
 	}
-	if e.ledger.Bodies, err = e.folder.bodies.Sync(); err != nil {
+	e.ledger = receipt.Ledger
+	if err := e.state.Committed(); err != nil {
 		return err
 	}
-	for _, shard := range e.ledger.Bodies.Sealed {
-		if err := e.batch.Set(shardKey(shard.Path), appendNumbers(nil, shard.Length), nil); err != nil {
-			return err
-		}
-	}
+	e.settle(progress)
 	return nil
 }
 
-func (e *engine) writeLines() (err error) {
-	for i := range e.outbox.results {
-		line := &e.outbox.results[i].line
-		if err := e.folder.journal.append(line); err != nil {
-			return err
-		}
-		e.ledger.Outcomes[line.Outcome]++
-		e.totals.Done++
-		if line.Outcome == core.OK {
-			e.totals.Bytes += *line.Size
-		} else {
-			e.totals.Failed++
-		}
-	}
-	e.ledger.Results, err = e.folder.journal.sync()
-	return err
-}
-
-// release drops the downloads whose results are now committed, and the hosts that
-// have nothing to do until their timers fire.
-func (e *engine) release() {
-	sweep := !time.Now().Before(e.nextSweep)
-	if sweep {
-		e.nextSweep = time.Now().Add(sweepInterval)
-	}
+// settle publishes progress that is on the disk, and forgets the hosts that are idle.
+func (e *engine) settle(progress *Progress) {
+	e.publish(progress)
 	for name, h := range e.hosts {
-		if h.lane != nil {
-			for _, id := range h.settled {
-				h.lane.Release(id)
-			}
-			h.settled = h.settled[:0]
-			if h.due() && !h.lane.Empty() {
-				if sweep {
-					e.wakeups.add(h, false)
-				}
-				continue
-			}
-			h.lane.Close()
-			h.lane = nil
-			if h.size > 0 {
-				e.expectTimer(name, h.storedTrigger) // the search may have passed it
-			}
+		if h.release() {
+			delete(e.hosts, name)
 		}
-		delete(e.hosts, name)
 	}
+}
+
+// awaitCommit waits for the commit that is under way, if any.
+func (e *engine) awaitCommit() error {
+	if e.committing == nil {
+		return nil
+	}
+	return e.endCommit(<-e.committer.Receipts())
+}
+
+// commit returns once all is on the disk. No other commit is under way.
+func (e *engine) commit() error {
+	if err := e.beginCommit(); err != nil {
+		return err
+	}
+	return e.awaitCommit()
 }

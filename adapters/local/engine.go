@@ -1,26 +1,24 @@
 package local
 
 import (
+	"cmp"
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/internal/spool"
 	"github.com/urlflow/urlflow/adapters/lanes"
 	"github.com/urlflow/urlflow/adapters/lists"
+	"github.com/urlflow/urlflow/adapters/local/internal/commit"
+	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
 	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/adapters/store"
 	"github.com/urlflow/urlflow/core"
 )
 
 const (
-	// commitInterval is how much work a crash can cost.
-	commitInterval = 200 * time.Millisecond
 	// sweepInterval is how often a host with a lane is woken for no other
-	// reason, which renews the lane's grant and starts entries that were held.
+	// reason, which renews the lane's lease and starts entries that were held.
 	sweepInterval = 2 * time.Second
-	// These keep a commit well inside one of Pebble's memory tables; a larger one is flushed by itself.
-	maxCommitBytes, maxCommitWrites = 2 << 20, 12_000
 	// firingsPerDelivery lets a long list be read first, so that a host starts with
 	// all its rows and not once for each. It still starts thousands of hosts a second.
 	firingsPerDelivery = 256
@@ -30,19 +28,32 @@ const (
 
 // engine calls the core for every row, timer and wake-up of a run.
 type engine struct {
-	*state
-	config   Config
-	folder   *folder
-	progress *atomic.Pointer[Progress]
+	config Config
+	folder *folder
+	board  *board
 
-	pool    *lanes.Pool
+	state *pebblestate.State
+	hosts map[string]*host
+	// now is the time that the core is being called with. Times are stored, so they
+	// are compared by the wall clock throughout.
+	now time.Time
+
+	pool *lanes.Pool
+	// faults has the first download that failed through a fault of this machine.
+	faults  chan error
 	work    signal
 	wakeups *wakeups
-	outbox  outbox
-	totals  RunTotals
+
+	outbox    outbox
+	ledger    pebblestate.Ledger
+	totals    RunTotals
+	committer *commit.Committer
+	// committing is the progress that the commit under way makes, or nil if there is none.
+	committing *Progress
 
 	inbox     *inbox
 	spareRows []row
+	unread    []string
 	reading   bool
 	inputErr  error
 	// behindReader is set while rows come faster than they are queued.
@@ -51,55 +62,71 @@ type engine struct {
 	// paused has the hosts that are being left alone, which are not otherwise in memory.
 	paused map[string]results.HostLoad
 
-	nextCommit, nextSweep, nextStatus time.Time
+	nextCommit, nextSweep time.Time
 }
 
-func newEngine(config Config, f *folder, progress *atomic.Pointer[Progress]) *engine {
+// newEngine returns an engine that must be closed. It leaves a commit unfinished
+// once abort has ended.
+func newEngine(abort context.Context, config Config, f *folder, board *board) *engine {
 	work := newSignal()
-	return &engine{
-		state: newState(f.db, &f.ledger), config: config, folder: f, progress: progress,
-		work: work, wakeups: newWakeups(work), reading: true,
-		outbox: outbox{onResult: config.OnResult}, paused: map[string]results.HostLoad{},
+	e := &engine{
+		config: config, folder: f, board: board, state: pebblestate.NewState(f.DB, f.ledger), hosts: map[string]*host{},
+		faults: make(chan error, 1), work: work, wakeups: newWakeups(work),
+		outbox: outbox{onResult: config.OnResult}, ledger: f.ledger, committer: commit.Start(abort, &f.Targets),
+		reading: true, paused: map[string]results.HostLoad{},
 	}
-}
-
-func (e *engine) run(ctx context.Context, inputs []lists.Input) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	if err := e.begin(inputs); err != nil {
-		return err
-	}
-	bodies := spool.OnDisk(e.folder.temp())
+	bodies := spool.OnDisk(f.temp())
 	if e.ledger.Store == store.None {
 		bodies = spool.Discarding()
 	}
-	e.config.Lanes.MaxWindow = window
-	e.pool = lanes.NewPool(e.config.Lanes, bodies, func(err error) { stop(&faultError{"cannot download", err}) })
-	defer e.close()
+	config.Lanes.MaxWindow = window
+	e.pool = lanes.NewPool(config.Lanes, bodies, func(err error) {
+		select {
+		case e.faults <- &commit.Fault{Doing: "cannot download", Err: err}:
+		default:
+		}
+	})
+	return e
+}
+
+func (e *engine) close() {
+	e.pool.Stop()
+	e.committer.Close() // it may be reading the lanes' bodies
+	for _, h := range e.hosts {
+		if h.lane != nil {
+			h.lane.Close()
+		}
+	}
+	_ = e.state.Close() // its errors have been seen
+}
+
+func (e *engine) run(ctx context.Context, inputs []lists.Input) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if err := e.begin(inputs); err != nil {
+		return err
+	}
 	if err := e.resume(ctx); err != nil {
 		return err
 	}
 	e.inbox = startInbox(ctx, inputs, e.config.HostOf, e.work)
 
-	err := e.loop(ctx)
-	e.pool.Stop()
-	if err == nil {
+	stopped, err := e.loop(ctx)
+	if e.pool.Stop(); err == nil {
 		err = e.end()
 	}
-	switch {
-	case err != nil:
-		return err
-	case e.inputErr != nil:
-		return e.inputErr
-	case e.finished():
-		return nil
+	if err != nil || e.drained() {
+		return cmp.Or(err, e.inputErr)
 	}
-	return stopCause(ctx)
+	return stopped
 }
 
 // end commits what has finished.
 func (e *engine) end() error {
-	e.now = time.Now().Round(0)
+	if err := e.awaitCommit(); err != nil {
+		return err
+	}
+	e.tick()
 	if err := e.wakeHosts(true); err != nil {
 		return err
 	}
@@ -107,76 +134,102 @@ func (e *engine) end() error {
 	return e.commit()
 }
 
-func (e *engine) finished() bool { return !e.reading && e.ledger.Pending == 0 }
+func (e *engine) tick() { e.now = time.Now().Round(0) }
 
-func (e *engine) loop(ctx context.Context) error {
+// drained reports whether every row has its result, committed or not.
+func (e *engine) drained() bool { return !e.reading && e.state.Pending == 0 }
+
+// loop works until the engine is drained, or stopped by something that still allows
+// a last commit.
+func (e *engine) loop(ctx context.Context) (stopped, err error) {
 	alarm := time.NewTimer(0)
 	defer alarm.Stop()
-	for ctx.Err() == nil && e.inputErr == nil {
-		// Times are stored, so they are compared by the wall clock throughout.
-		e.now = time.Now().Round(0)
-		if err := e.step(); err != nil {
-			return err
+	for err == nil && ctx.Err() == nil {
+		e.tick()
+		if err := e.step(); err != nil || e.drained() || e.inputErr != nil {
+			return e.inputErr, err
 		}
-		if e.commitIsDue() {
-			if err := e.wakeHosts(true); err != nil {
-				return err
-			}
-			if err := e.commit(); err != nil {
-				return err
-			}
-			if e.finished() {
-				return nil
-			}
-		}
-
-		wait := time.Until(e.nextCommit)
-		if !e.nextTimer.IsZero() && e.canFire() {
-			wait = min(wait, time.Until(e.nextTimer))
-		}
-		alarm.Reset(wait)
+		alarm.Reset(time.Until(e.nextStep()))
 		select {
 		case <-ctx.Done():
 		case <-e.work:
 		case <-alarm.C:
+		case fault := <-e.faults:
+			return fault, nil
+		case receipt := <-e.committer.Receipts():
+			err = e.endCommit(receipt)
 		}
 	}
-	return nil
+	return ctx.Err(), err
+}
+
+// nextStep is when there will be work, unless a signal or a receipt brings some sooner.
+func (e *engine) nextStep() time.Time {
+	next := e.nextSweep
+	if e.committing == nil && e.nextCommit.Before(next) {
+		next = e.nextCommit
+	}
+	if timer := e.state.NextTimer(); !timer.IsZero() && timer.Before(next) && e.canFire() {
+		next = timer
+	}
+	return next
 }
 
 // step does what can be done now. Stored work comes before new rows, so that a
 // resumed run downloads while it reads its list again.
 func (e *engine) step() error {
-	if err := e.wakeHosts(false); err != nil {
+	if err := e.wakeHosts(e.sweep()); err != nil {
 		return err
 	}
-	fired := 0
-	more := func() bool { return e.canFire() && (!e.behindReader || fired < firingsPerDelivery) }
-	err := e.eachDueHost(more, func(h *host, trigger time.Time) error {
-		fired++
-		return e.fire(h, core.Firing{Trigger: trigger})
-	})
-	if err != nil {
+	if err := e.fireDueHosts(); err != nil {
 		return err
 	}
-	if e.timerIsDue() && !e.pool.HasRoom() {
-		e.pool.NoteWaiting()
+	if err := e.admit(); err != nil || e.committing != nil || !e.commitIsDue() {
+		return err
 	}
-	return e.admit()
+	if err := e.wakeHosts(true); err != nil || e.drained() {
+		return err
+	}
+	if e.nextCommit = e.now.Add(commitInterval); !e.uncommitted() {
+		e.settle(e.progressOf(e.ledger))
+		return nil
+	}
+	return e.beginCommit()
+}
+
+// sweep reports whether it was time to wake all the hosts that have lanes.
+func (e *engine) sweep() bool {
+	if e.now.Before(e.nextSweep) {
+		return false
+	}
+	e.nextSweep = e.now.Add(sweepInterval)
+	for _, h := range e.hosts {
+		if h.lane != nil {
+			e.wakeups.add(h, false)
+		}
+	}
+	return true
 }
 
 func (e *engine) canFire() bool { return e.pool.HasRoom() && !e.commitIsFull() }
 
-func (e *engine) commitIsFull() bool {
-	return !e.outbox.hasRoom() || e.batch.Len() >= maxCommitBytes || int(e.batch.Count())+len(e.changed) >= maxCommitWrites
-}
-
-func (e *engine) commitIsDue() bool {
-	return e.commitIsFull() || e.finished() || !time.Now().Before(e.nextCommit) ||
-		e.pool.Saturated() && len(e.outbox.results) > 0
+func (e *engine) fireDueHosts() error {
+	fired := 0
+	more := func() bool { return e.canFire() && (!e.behindReader || fired < firingsPerDelivery) }
+	err := e.state.EachDueHost(e.now, more, func(name string, trigger time.Time) error {
+		fired++
+		return e.fireNamed(name, core.Firing{Trigger: trigger})
+	})
+	if e.state.TimerIsDue(e.now) && !e.pool.HasRoom() {
+		e.pool.NoteWaiting()
+	}
+	return err
 }
 
 func (e *engine) wakeHosts(all bool) error {
+	if !e.outbox.hasRoom() {
+		return nil
+	}
 	for _, h := range e.wakeups.take(all) {
 		if h.lane == nil {
 			continue // a late word from a lane that has been closed
@@ -188,29 +241,23 @@ func (e *engine) wakeHosts(all bool) error {
 	return nil
 }
 
+func (e *engine) fireNamed(name string, firing core.Firing) error {
+	h, err := e.host(name)
+	if err != nil {
+		return err
+	}
+	return e.fire(h, firing)
+}
+
 func (e *engine) fire(h *host, firing core.Firing) error {
 	if h.lane == nil {
-		h.lane = e.pool.Open(h.name, func(hungry bool) { e.wakeups.add(h, hungry) })
+		h.lane = e.pool.Open(h.Name(), func(low bool) { e.wakeups.add(h, low) })
 	}
-	if err := e.config.Policy.TimerFired(e.ports(h), e.now, firing); err != nil {
+	if err := e.config.Policy.TimerFired(h.ports(), e.now, firing); err != nil {
 		return err
 	}
 	if !e.outbox.hasRoom() {
 		e.wakeups.add(h, true) // it may have results left for the next commit
 	}
-	return h.saveTimer()
-}
-
-func (e *engine) ports(h *host) core.Ports {
-	return core.Ports{State: h, Timers: h, Output: output{&e.outbox, h}, Downloads: h.lane}
-}
-
-func (e *engine) close() {
-	_ = e.closeIterators() // their errors have been seen
-	e.pool.Stop()
-	for _, h := range e.hosts {
-		if h.lane != nil {
-			h.lane.Close()
-		}
-	}
+	return h.SaveTimer()
 }

@@ -14,6 +14,8 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/urlflow/urlflow/adapters/local/internal/commit"
+	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
 	"github.com/urlflow/urlflow/adapters/store"
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/internal/durable"
@@ -25,14 +27,11 @@ var ErrOtherSettings = errors.New("the settings do not fit the folder")
 // folder is an output folder, locked and as of its last commit.
 type folder struct {
 	layout
-	sync    durable.SyncFunc
-	db      *database
-	ledger  ledger
-	journal *journal
-	bodies  store.Store
+	sync durable.SyncFunc
+	commit.Targets
+	// ledger is the one that the folder was opened with.
+	ledger  pebblestate.Ledger
 	closers []func() error
-	// interrupted is closed if the user is waiting for the program to end.
-	interrupted <-chan struct{}
 }
 
 func openFolder(config Config, disk disk) (_ *folder, err error) {
@@ -44,20 +43,20 @@ func openFolder(config Config, disk disk) (_ *folder, err error) {
 	}()
 	if !Exists(config.Dir) {
 		// Before anything is made, so that a refused folder stays as it was.
-		if err := checkResults(f.results(), resultsMark{}, false); err != nil {
+		if err := commit.CheckResults(f.results(), pebblestate.ResultsMark{}, false); err != nil {
 			return nil, err
 		}
-		if err := checkResults(f.status(), resultsMark{}, false); err != nil {
+		if err := commit.CheckResults(f.status(), pebblestate.ResultsMark{}, false); err != nil {
 			return nil, err
 		}
 	}
 	if err := f.claim(); err != nil {
 		return nil, err
 	}
-	if f.db, err = openDatabase(f.database(), disk.state, config.Logger); err != nil {
+	if f.DB, err = pebblestate.Open(f.database(), disk.state, config.Logger); err != nil {
 		return nil, err
 	}
-	f.closers = append(f.closers, func() error { return f.db.close(f.interrupted) })
+	f.closers = append(f.closers, f.DB.Close)
 	if err := f.loadLedger(config); err != nil {
 		return nil, err
 	}
@@ -86,7 +85,7 @@ func (f *folder) claim() error {
 	if err := errors.Join(os.RemoveAll(f.temp()), os.Mkdir(f.temp(), 0o777)); err != nil || !isNew {
 		return err
 	}
-	version := fmt.Appendln(nil, formatVersion)
+	version := fmt.Appendln(nil, pebblestate.FormatVersion)
 	if err := durable.Replace(f.version(), filepath.Join(f.temp(), "version"), version, f.sync); err != nil {
 		return err
 	}
@@ -112,21 +111,21 @@ func (f *folder) checkVersion() error {
 	switch version, err := strconv.Atoi(strings.TrimSpace(string(text))); {
 	case err != nil || version < 1:
 		return fmt.Errorf("%s does not hold a format version", f.version())
-	case version > formatVersion:
+	case version > pebblestate.FormatVersion:
 		return fmt.Errorf("%s has format version %d, and this urlflow reads up to %d: use a newer urlflow",
-			f.layout, version, formatVersion)
+			f.layout, version, pebblestate.FormatVersion)
 	}
 	return nil
 }
 
 func (f *folder) loadLedger(config Config) error {
 	kind := config.Store
-	l, found, err := f.db.readLedger()
+	l, found, err := f.DB.Ledger()
 	switch {
 	case err != nil:
 		return fmt.Errorf("cannot read the state in %s: %w", f.state(), err)
 	case !found:
-		l = ledger{Store: cmp.Or(kind, store.Files), Outcomes: map[core.Outcome]int64{}}
+		l = pebblestate.Ledger{Store: cmp.Or(kind, store.Files), Outcomes: map[core.Outcome]int64{}}
 	case kind != "" && l.Store != kind:
 		return fmt.Errorf("%w: %s was begun with --store %s and cannot go on with --store %s: pass --store %[3]s, or choose another --out",
 			ErrOtherSettings, f.layout, l.Store, kind)
@@ -141,47 +140,36 @@ func (f *folder) loadLedger(config Config) error {
 
 // openOutputs cuts off whatever the output files gained after the last commit.
 func (f *folder) openOutputs(shardSize int64) (err error) {
-	if err := errors.Join(f.recoverRetry(), f.checkSealedShards()); err != nil {
+	if err := errors.Join(f.recoverRetry(f.ledger), f.checkSealedShards()); err != nil {
 		return err
 	}
-	if err := checkResults(f.results(), f.ledger.Results, f.ledger.Running); err != nil {
+	if err := commit.CheckResults(f.results(), f.ledger.Results, f.ledger.Running); err != nil {
 		return err
 	}
 	config := store.Config{Kind: f.ledger.Store, Dir: string(f.layout), Sync: f.sync, ShardSize: shardSize, Recovering: f.ledger.Running}
-	if f.bodies, err = store.Open(config, f.ledger.Bodies); err != nil {
+	if f.Bodies, err = store.Open(config, f.ledger.Bodies); err != nil {
 		return err
 	}
-	f.closers = append(f.closers, f.bodies.Close)
-	if f.journal, err = openJournal(f.results(), f.ledger.Results, f.sync); err != nil {
+	f.closers = append(f.closers, f.Bodies.Close)
+	if f.Journal, err = commit.OpenJournal(f.results(), f.ledger.Results, f.sync); err != nil {
 		return err
 	}
 	f.closers = append(f.closers, func() error {
-		if f.journal == nil {
+		if f.Journal == nil {
 			return nil // retrying failed as it replaced the file
 		}
-		return f.journal.close()
+		return f.Journal.Close()
 	})
 	return nil
 }
 
-func (f *folder) checkSealedShards() (err error) {
-	iter, err := f.db.NewIter(prefixBounds(shardPrefix))
-	if err != nil {
-		return err
-	}
-	for iter.First(); iter.Valid() && err == nil; iter.Next() {
-		var length int64
-		if _, err = readNumbers(iter.Value(), &length); err == nil {
-			err = durable.CheckLength(filepath.Join(string(f.layout), string(iter.Key()[1:])), length)
-		}
-	}
-	return errors.Join(err, iter.Close())
+func (f *folder) checkSealedShards() error {
+	return f.DB.EachSealedShard(func(path string, length int64) error {
+		return durable.CheckLength(filepath.Join(string(f.layout), path), length)
+	})
 }
 
 func (f *folder) close() (err error) {
-	if f.db != nil && f.db.abandoned {
-		return nil
-	}
 	for _, closer := range slices.Backward(f.closers) {
 		err = errors.Join(err, closer())
 	}

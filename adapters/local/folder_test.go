@@ -111,13 +111,8 @@ func TestAFullDiskStopsTheRunBlamesNoURLAndResumes(t *testing.T) {
 		check(t, err)
 		wantError(t, errors.Join(r.Run(t.Context(), listOf(urls...)), r.Close()), "no space left")
 
-		// As after the end of the process, which the locks of a broken run wait for.
-		copied := t.TempDir()
-		check(t, os.CopyFS(copied, os.DirFS(config.Dir)))
-		survived := memory.CrashClone(vfs.CrashCloneCfg{})
-		check(t, survived.Rename(config.Dir, copied))
-		config.Dir = copied
-		r, err = open(config, disk{state: survived, sync: durable.Sync})
+		// The broken run has let go of its locks, so the same process can go on.
+		r, err = open(config, disk{state: memory, sync: durable.Sync})
 		check(t, err)
 		check(t, errors.Join(r.Run(t.Context(), listOf(urls...)), r.Close()))
 		wantEchoed(t, config.Dir, urls)

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,33 +21,33 @@ func TestPorts(t *testing.T) {
 		check(t, err)
 		t.Cleanup(func() { check(t, r.Close()) })
 		return func(now time.Time, use func(core.Ports)) (c porttest.Committed) {
-			e := newEngine(r.config, r.folder, new(atomic.Pointer[Progress]))
+			e := newEngine(t.Context(), r.config, r.folder, r.board)
+			defer e.close()
 			e.now = now
 			h, err := e.host(porttest.Host)
 			check(t, err)
-			use(e.ports(h))
+			use(h.ports())
 			before := readResults(t, r.config.Dir)
 			check(t, e.commit())
+			r.folder.ledger = e.ledger
 
 			for url := range readResults(t, r.config.Dir) {
 				if _, old := before[url]; !old {
 					c.URLs = append(c.URLs, url)
 				}
 			}
-			iter, err := e.db.NewIter(nil)
-			check(t, err)
-			for iter.First(); iter.Valid(); iter.Next() {
-				switch iter.Key()[0] {
-				case hostPrefix, queuePrefix:
-					c.HasState = true
-				case timerPrefix:
-					trigger, _, err := decodeTimerKey(iter.Key())
-					check(t, err)
-					c.Timers = append(c.Timers, trigger)
-				}
-			}
-			check(t, iter.Close())
+			c.HasState, c.Timers = stored(t, r)
 			return c
 		}
 	})
+}
+
+// stored reports whether any host has state, and returns the timers.
+func stored(t *testing.T, r *Runtime) (hasState bool, timers []time.Time) {
+	check(t, r.folder.DB.EachHost(func(core.Batch, int) { hasState = true }))
+	check(t, r.folder.DB.EachTimer(time.Time{}, func(_ string, trigger time.Time) error {
+		timers = append(timers, trigger)
+		return nil
+	}))
+	return hasState, timers
 }

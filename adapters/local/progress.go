@@ -2,15 +2,12 @@ package local
 
 import (
 	"cmp"
-	"encoding/json"
-	"maps"
-	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
 	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
-	"github.com/urlflow/urlflow/internal/durable"
 )
 
 const (
@@ -30,7 +27,9 @@ type Progress struct {
 	Outcomes map[core.Outcome]int64
 	// Reading is set while an input may have more rows.
 	Reading bool
-	Run     RunTotals
+	// UnreadInputs have not been read to their end, in this run or an earlier one.
+	UnreadInputs []string
+	Run          RunTotals
 	// Busiest lists a few of the hosts in hand, the one that needs longest first.
 	Busiest     []results.HostLoad
 	PausedHosts int
@@ -42,8 +41,8 @@ type RunTotals struct {
 	Queued, Known int64
 	// Retried rows had failed, and were queued again.
 	Retried int64
-	// Done counts results, and Failed those of them that are not OK.
-	Done, Failed int64
+	// Done counts results.
+	Done int64
 	// Bytes is the size of the bodies.
 	Bytes int64
 }
@@ -56,22 +55,24 @@ func (p Progress) Done() (done int64) {
 	return done
 }
 
-func newProgress(l ledger) *Progress {
-	return &Progress{Store: l.Store, Pending: l.Pending, Outcomes: maps.Clone(l.Outcomes)}
+func newProgress(l pebblestate.Ledger) *Progress {
+	return &Progress{Store: l.Store, Pending: l.Pending, Outcomes: l.Outcomes}
 }
 
-// publish makes the last commit's figures visible to other goroutines, and from
-// time to time to other processes.
-func (e *engine) publish() error {
-	now := time.Now()
-	progress := newProgress(e.folder.ledger)
-	progress.Reading, progress.Run = e.reading, e.totals
+func (e *engine) progressOf(l pebblestate.Ledger) *Progress {
+	progress := newProgress(l)
+	progress.Reading, progress.UnreadInputs, progress.Run = e.reading, e.unread, e.totals
+	return progress
+}
 
-	for _, h := range e.hosts {
-		if h.size > 0 && h.batch.NotBefore.After(now) && (len(e.paused) < maxPausedHosts || e.paused[h.name].Pending > 0) {
-			e.paused[h.name] = h.load()
-		} else if delete(e.paused, h.name); h.size > 0 {
-			progress.Busiest = e.rank(progress.Busiest, results.HostLoad{Host: h.name, Pending: h.size}, now)
+// publish adds the hosts to a commit's figures, and puts them on the board.
+func (e *engine) publish(progress *Progress) {
+	now := time.Now()
+	for name, h := range e.hosts {
+		if h.Len() > 0 && h.Batch().NotBefore.After(now) && (len(e.paused) < maxPausedHosts || e.paused[name].Pending > 0) {
+			e.paused[name] = h.load()
+		} else if delete(e.paused, name); h.Len() > 0 {
+			progress.Busiest = e.rank(progress.Busiest, results.HostLoad{Host: name, Pending: h.Len()}, now)
 		}
 	}
 	for name, load := range e.paused {
@@ -82,25 +83,11 @@ func (e *engine) publish() error {
 		}
 	}
 	progress.PausedHosts = len(e.paused)
-	e.progress.Store(progress)
-
-	if e.ledger.Running && now.Before(e.nextStatus) {
-		return nil
-	}
-	e.nextStatus = now.Add(results.StatusInterval)
-	return e.writeStatus(progress, now)
-}
-
-// keepAlive shows, during a long step without commits, that the run has not been killed.
-func (e *engine) keepAlive() error {
-	if time.Now().Before(e.nextStatus) {
-		return nil
-	}
-	return e.publish()
+	e.board.progress.Store(progress)
 }
 
 func (h *host) load() results.HostLoad {
-	return results.HostLoad{Host: h.name, Pending: h.size, PausedUntil: h.batch.NotBefore.UTC()}
+	return results.HostLoad{Host: h.Name(), Pending: h.Len(), PausedUntil: h.Batch().NotBefore.UTC()}
 }
 
 // rank puts a host in its place among the busiest, if it has one.
@@ -117,24 +104,4 @@ func (e *engine) rank(busiest []results.HostLoad, load results.HostLoad, now tim
 	}
 	place, _ := slices.BinarySearchFunc(busiest, load, order)
 	return slices.Insert(busiest, place, load)
-}
-
-func (e *engine) writeStatus(progress *Progress, now time.Time) error {
-	unread, err := e.db.unreadInputs()
-	if err != nil {
-		return err
-	}
-	text, err := json.Marshal(results.Status{
-		UpdatedAt: now.UTC(), Running: e.ledger.Running, Done: progress.Done(), Pending: progress.Pending,
-		UnreadInputs: unread, Hosts: progress.Busiest,
-	})
-	if err != nil {
-		return err
-	}
-	// It is not synced: nothing depends on it, and the next run writes another.
-	unsynced := func(...string) error { return nil }
-	if err := durable.Replace(e.folder.status(), filepath.Join(e.folder.temp(), results.StatusFile), append(text, '\n'), unsynced); err != nil {
-		return &faultError{"cannot write the status", err}
-	}
-	return nil
 }

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
-	"time"
 
+	"github.com/urlflow/urlflow/adapters/local/internal/commit"
+	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
 	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
 )
@@ -23,15 +25,10 @@ import (
 //  3. The second's rows are queued in bounded commits, each of which records how
 //     far it has come. Any later run goes on from there.
 
-// retryMark is how many bytes of the lines to retry have been queued.
-type retryMark struct {
-	Queued int64 `json:"queued"`
-}
-
 // recoverRetry finishes the rename of step 2, or undoes step 1.
-func (f *folder) recoverRetry() error {
+func (f *folder) recoverRetry(ledger pebblestate.Ledger) error {
 	var errs []error
-	if f.ledger.Retry == nil {
+	if ledger.Retry == nil {
 		errs = []error{os.Remove(f.keptLines()), os.Remove(f.retryLines())}
 	} else {
 		errs = []error{os.Rename(f.keptLines(), f.results()), f.sync(string(f.layout), f.state())}
@@ -47,60 +44,57 @@ func (f *folder) recoverRetry() error {
 // retryFailed is steps 1 and 2.
 func (e *engine) retryFailed(ctx context.Context) error {
 	f := e.folder
-	kept, dropped, err := f.splitResults(ctx, e.keepAlive)
+	kept, dropped, err := f.splitResults(ctx)
 	if err != nil || len(dropped) == 0 {
-		return errors.Join(err, f.recoverRetry())
+		return errors.Join(err, f.recoverRetry(e.ledger))
 	}
+	e.ledger.Outcomes = maps.Clone(e.ledger.Outcomes)
 	for outcome, count := range dropped {
 		if e.ledger.Outcomes[outcome] -= count; e.ledger.Outcomes[outcome] <= 0 {
 			delete(e.ledger.Outcomes, outcome)
 		}
 	}
-	e.ledger.Results, e.ledger.Retry = kept, &retryMark{}
-	if err := e.state.commit(); err != nil {
+	e.ledger.Results, e.ledger.Retry = kept, &pebblestate.RetryMark{}
+	if err := e.commit(); err != nil {
 		return err
 	}
-	old := f.journal
-	f.journal = nil
-	if err := errors.Join(old.close(), f.recoverRetry()); err != nil {
+	old := f.Journal
+	f.Journal = nil
+	if err := errors.Join(old.Close(), f.recoverRetry(e.ledger)); err != nil {
 		return err
 	}
-	f.journal, err = openJournal(f.results(), kept, f.sync)
+	f.Journal, err = commit.OpenJournal(f.results(), kept, f.sync)
 	return err
 }
 
 // splitResults returns the end of the lines that stay, and a count of the others.
-// It calls step for each line.
-func (f *folder) splitResults(ctx context.Context, step func() error) (_ resultsMark, dropped map[core.Outcome]int64, err error) {
-	kept, err := openJournal(f.keptLines(), resultsMark{}, f.sync)
+func (f *folder) splitResults(ctx context.Context) (_ pebblestate.ResultsMark, dropped map[core.Outcome]int64, err error) {
+	kept, err := commit.OpenJournal(f.keptLines(), pebblestate.ResultsMark{}, f.sync)
 	if err != nil {
-		return resultsMark{}, nil, err
+		return pebblestate.ResultsMark{}, nil, err
 	}
-	defer func() { err = errors.Join(err, kept.close()) }()
-	retry, err := openJournal(f.retryLines(), resultsMark{}, f.sync)
+	defer func() { err = errors.Join(err, kept.Close()) }()
+	retry, err := commit.OpenJournal(f.retryLines(), pebblestate.ResultsMark{}, f.sync)
 	if err != nil {
-		return resultsMark{}, nil, err
+		return pebblestate.ResultsMark{}, nil, err
 	}
-	defer func() { err = errors.Join(err, retry.close()) }()
+	defer func() { err = errors.Join(err, retry.Close()) }()
 
 	dropped = map[core.Outcome]int64{}
 	err = eachLine(ctx, f.results(), 0, func(text []byte, line *results.Line) error {
-		if err := step(); err != nil {
-			return err
-		}
 		if !line.Transient() {
-			return kept.appendText(text)
+			return kept.AppendText(text)
 		}
 		dropped[line.Outcome]++
-		return retry.appendText(text)
+		return retry.AppendText(text)
 	})
 	if err == nil {
-		_, err = retry.sync()
+		_, err = retry.Sync()
 	}
 	if err != nil {
-		return resultsMark{}, nil, err
+		return pebblestate.ResultsMark{}, nil, err
 	}
-	mark, err := kept.sync()
+	mark, err := kept.Sync()
 	return mark, dropped, err
 }
 
@@ -110,7 +104,7 @@ func (e *engine) queueRetries(ctx context.Context) error {
 	if mark == nil {
 		return nil
 	}
-	e.now = time.Now().Round(0)
+	e.tick()
 	err := eachLine(ctx, e.folder.retryLines(), mark.Queued, func(text []byte, line *results.Line) error {
 		mark.Queued += int64(len(text))
 		e.totals.Retried++
@@ -126,10 +120,10 @@ func (e *engine) queueRetries(ctx context.Context) error {
 		return err
 	}
 	e.ledger.Retry = nil
-	if err := e.state.commit(); err != nil {
+	if err := e.commit(); err != nil {
 		return err
 	}
-	return e.folder.recoverRetry()
+	return e.folder.recoverRetry(e.ledger)
 }
 
 // eachLine visits the lines from an offset on. A line that someone has made
@@ -160,5 +154,5 @@ func eachLine(ctx context.Context, path string, from int64, visit func(text []by
 			return err
 		}
 	}
-	return stopCause(ctx)
+	return ctx.Err()
 }

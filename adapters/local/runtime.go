@@ -2,23 +2,23 @@
 // its state in Pebble inside the output folder.
 //
 // One goroutine, the engine, calls the core and owns the state. Several times a
-// second it commits: bodies reach the disk, then result lines, and only then does
-// the state record them as done, along with the length of each output file. A
-// restart cuts the files back to those lengths.
+// second it hands what has happened to another, the committer, and goes on.
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
-	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/urlflow/urlflow/adapters/lanes"
 	"github.com/urlflow/urlflow/adapters/lists"
+	"github.com/urlflow/urlflow/adapters/local/internal/commit"
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/internal/durable"
 )
@@ -52,11 +52,17 @@ type disk struct {
 	sync  durable.SyncFunc
 }
 
+// ErrCutShort means that a run was stopped in the middle of a long commit. Its
+// folder is as after a crash.
+var ErrCutShort = errors.New("a long write was cut short, so resume before you read the output")
+
 // Runtime is an open output folder.
 type Runtime struct {
-	config   Config
-	folder   *folder
-	progress atomic.Pointer[Progress]
+	config Config
+	folder *folder
+	board  *board
+	// busy is nil unless Run has returned before the engine, and is closed once that has ended.
+	busy <-chan struct{}
 }
 
 // Open locks the output folder, and brings it back to its last commit.
@@ -75,8 +81,8 @@ func open(config Config, disk disk) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runtime{config: config, folder: folder}
-	r.progress.Store(newProgress(folder.ledger))
+	r := &Runtime{config: config, folder: folder, board: &board{folder: folder.layout}}
+	r.board.progress.Store(newProgress(folder.ledger))
 	return r, nil
 }
 
@@ -85,43 +91,65 @@ func open(config Config, disk disk) (*Runtime, error) {
 // ctx.Err(). Without inputs, it fails at the end if an earlier run left an input
 // unread. A runtime runs once.
 func (r *Runtime) Run(ctx context.Context, inputs []lists.Input) error {
-	r.folder.interrupted = ctx.Done()
-	err := r.folder.db.guard(ctx, func(ctx context.Context) error {
-		return newEngine(r.config, r.folder, &r.progress).run(ctx, inputs)
-	})
-	if err != nil || len(inputs) > 0 {
-		return err
+	abort, cutShort := context.WithCancel(context.WithoutCancel(ctx))
+	defer cutShort()
+	var err error
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		err = r.work(ctx, abort, inputs)
+	}()
+
+	select {
+	case <-ended:
+	case <-ctx.Done():
 	}
-	unread, err := r.folder.db.unreadInputs()
-	if len(unread) > 0 {
+	// An interrupt is answered within two seconds, however slow the disk.
+	if !endsWithin(ended, 1200*time.Millisecond) {
+		r.busy = ended
+		return fmt.Errorf("%w: %w", ctx.Err(), ErrCutShort)
+	}
+	if unread := r.Progress().UnreadInputs; err == nil && len(inputs) == 0 && len(unread) > 0 {
 		return fmt.Errorf("every queued URL has its result, but an earlier run never read to the end of %s: give that input again",
 			strings.Join(unread, ", "))
 	}
 	return err
 }
 
+func (r *Runtime) work(ctx, abort context.Context, inputs []lists.Input) error {
+	e := newEngine(abort, r.config, r.folder, r.board)
+	err := e.run(ctx, inputs)
+	e.close()
+	if broken := r.folder.DB.Err(); broken != nil {
+		err = commit.StateFault(broken) // a read may have been the first to notice
+	}
+	return cmp.Or(err, r.board.close())
+}
+
 // Progress is as of the last commit. It may be called from any goroutine, and
 // what it returns is read-only.
-func (r *Runtime) Progress() Progress { return *r.progress.Load() }
+func (r *Runtime) Progress() Progress { return *r.board.progress.Load() }
 
-// Close unlocks the folder. It is called after Run has returned.
-func (r *Runtime) Close() error { return r.folder.close() }
-
-// stopCause is why ctx ended: a fault, if one was given, or else its plain error.
-func stopCause(ctx context.Context) error {
-	if fault, ok := errors.AsType[*faultError](context.Cause(ctx)); ok {
-		return fault
+// Close closes and unlocks the folder. It is called after Run has returned. If that
+// left a system call waiting for the disk, the closing follows when the call returns.
+func (r *Runtime) Close() error {
+	if r.busy == nil || endsWithin(r.busy, 300*time.Millisecond) {
+		return r.folder.close()
 	}
-	return ctx.Err()
+	go func() {
+		<-r.busy
+		if err := r.folder.close(); err != nil {
+			r.config.Logger.Warn("the output folder did not close", "error", err)
+		}
+	}()
+	return nil
 }
 
-// faultError is a failure of this machine. It ends the run and blames no URL.
-type faultError struct {
-	doing string
-	err   error
+func endsWithin(ended <-chan struct{}, limit time.Duration) bool {
+	select {
+	case <-ended:
+		return true
+	case <-time.After(limit):
+		return false
+	}
 }
-
-func (e *faultError) Error() string {
-	return e.doing + ": " + e.err.Error() + ". No URL is blamed: mend that, and run the same command again to resume"
-}
-func (e *faultError) Unwrap() error { return e.err }

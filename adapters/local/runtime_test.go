@@ -12,6 +12,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2"
+
 	"github.com/urlflow/urlflow/adapters/internal/fake"
 	"github.com/urlflow/urlflow/adapters/lists"
 	"github.com/urlflow/urlflow/core"
@@ -30,20 +32,16 @@ func TestEveryRowGetsOneResultAndLeavesNoState(t *testing.T) {
 				t.Errorf("totals = %+v", run)
 			}
 
-			r, err := Open(config)
-			if err != nil {
-				t.Fatal(err)
-			}
-			for _, prefix := range []byte{hostPrefix, inputPrefix, queuePrefix, timerPrefix} {
-				iter, _ := r.folder.db.NewIter(prefixBounds(prefix))
-				if iter.First() {
-					t.Errorf("key %q is left", iter.Key())
+			db, err := pebble.Open(layout(config.Dir).database(), &pebble.Options{ReadOnly: true})
+			check(t, err)
+			keys, err := db.NewIter(nil)
+			check(t, err)
+			for keys.First(); keys.Valid(); keys.Next() {
+				if kind := keys.Key()[0]; kind != 'c' && kind != 's' { // the ledger, and the rows seen
+					t.Errorf("key %q is left", keys.Key())
 				}
-				_ = iter.Close()
 			}
-			if err := r.Close(); err != nil {
-				t.Fatal(err)
-			}
+			check(t, errors.Join(keys.Close(), db.Close()))
 		})
 	}
 }

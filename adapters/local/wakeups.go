@@ -2,46 +2,46 @@ package local
 
 import "sync"
 
-// wakeups collects the hosts whose downloads have moved on. A hungry host is
-// served at once. The others wait for the next commit, which is as soon as their
+// wakeups collects the hosts whose downloads have moved on. One whose lane runs low
+// is served at once. The others wait for the next commit, which is as soon as their
 // results could be written anyway, and so share one firing among many results.
 type wakeups struct {
 	signal signal
 
-	mu      sync.Mutex
-	hungry  map[*host]struct{}
-	patient map[*host]struct{}
+	mu     sync.Mutex
+	low    map[*host]struct{}
+	others map[*host]struct{}
 }
 
 func newWakeups(s signal) *wakeups {
-	return &wakeups{signal: s, hungry: map[*host]struct{}{}, patient: map[*host]struct{}{}}
+	return &wakeups{signal: s, low: map[*host]struct{}{}, others: map[*host]struct{}{}}
 }
 
-func (w *wakeups) add(h *host, hungry bool) {
+func (w *wakeups) add(h *host, low bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !hungry {
-		w.patient[h] = struct{}{}
+	if !low {
+		w.others[h] = struct{}{}
 		return
 	}
-	w.hungry[h] = struct{}{}
+	w.low[h] = struct{}{}
 	w.signal.send()
 }
 
-// take returns the hungry hosts, and the patient ones too if all is set.
+// take returns the hosts whose lanes run low, and the others too if all is set.
 func (w *wakeups) take(all bool) (hosts []*host) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for h := range w.hungry {
+	for h := range w.low {
 		hosts = append(hosts, h)
-		delete(w.patient, h)
+		delete(w.others, h)
 	}
-	clear(w.hungry)
+	clear(w.low)
 	if all {
-		for h := range w.patient {
+		for h := range w.others {
 			hosts = append(hosts, h)
 		}
-		clear(w.patient)
+		clear(w.others)
 	}
 	return hosts
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -22,9 +23,9 @@ func newFiles(config Config) *files {
 	return &files{config: config, unsynced: map[string]bool{}}
 }
 
-func (f *files) Put(item Item) error {
-	if item.Line.Host == "" {
-		return nil
+func (f *files) Put(ctx context.Context, item Item) error {
+	if item.Line.Host == "" || ctx.Err() != nil {
+		return ctx.Err()
 	}
 	name := path.Join(Files, folderName(item.Line.Host), fileName(item.Line.URL, item.rowID()))
 	target := filepath.Join(f.config.Dir, filepath.FromSlash(name))

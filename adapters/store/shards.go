@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,7 +20,7 @@ type shardFormat interface {
 	// begin writes what comes before a shard's first item.
 	begin(shard *durable.Log, name string) error
 	// write appends an item, and sets its line's Offset.
-	write(shard *durable.Log, item Item) error
+	write(ctx context.Context, shard *durable.Log, item Item) error
 	// trailer ends a shard. It lies past the committed length of the open one.
 	trailer() []byte
 }
@@ -80,7 +81,7 @@ func (s *shards) dropUncommitted(at Checkpoint) error {
 	return nil
 }
 
-func (s *shards) Put(item Item) error {
+func (s *shards) Put(ctx context.Context, item Item) error {
 	if item.Body == nil {
 		return nil
 	}
@@ -102,7 +103,7 @@ func (s *shards) Put(item Item) error {
 		}
 	}
 	item.Line.Path = path.Join(s.config.Kind, s.name(s.number))
-	return s.format.write(s.open, item)
+	return s.format.write(ctx, s.open, item)
 }
 
 func (s *shards) begin() (err error) {

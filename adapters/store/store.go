@@ -2,6 +2,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -26,8 +27,9 @@ func Names() []string { return []string{Files, WARC, Tar, None} }
 type Store interface {
 	// Put stores the item's body, and sets Path and Offset in its line. It is
 	// given every result; for one without a body it removes whatever an earlier,
-	// uncommitted Put of the same row left behind.
-	Put(Item) error
+	// uncommitted Put of the same row left behind. It may give up once the
+	// context has ended.
+	Put(context.Context, Item) error
 	// Sync returns once all that was put is on the disk. A store opened with
 	// the checkpoint has exactly those bodies, and takes the later ones again.
 	Sync() (Checkpoint, error)
@@ -93,6 +95,6 @@ func Open(config Config, at Checkpoint) (Store, error) {
 // none keeps no bodies.
 type none struct{}
 
-func (none) Put(Item) error            { return nil }
-func (none) Sync() (Checkpoint, error) { return Checkpoint{}, nil }
-func (none) Close() error              { return nil }
+func (none) Put(context.Context, Item) error { return nil }
+func (none) Sync() (Checkpoint, error)       { return Checkpoint{}, nil }
+func (none) Close() error                    { return nil }

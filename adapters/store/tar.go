@@ -3,6 +3,7 @@ package store
 import (
 	"archive/tar"
 	"cmp"
+	"context"
 	"strings"
 	"time"
 
@@ -20,7 +21,7 @@ func (*webDataset) begin(*durable.Log, string) error { return nil }
 // trailer is the two empty blocks that end an archive.
 func (*webDataset) trailer() []byte { return make([]byte, 1024) }
 
-func (w *webDataset) write(shard *durable.Log, item Item) error {
+func (w *webDataset) write(ctx context.Context, shard *durable.Log, item Item) error {
 	archive, key := tar.NewWriter(shard), item.rowID().Short()
 	begin := func(extension string, size int64) error {
 		modified := cmp.Or(item.Line.FetchedAt, time.Now()).Truncate(time.Second)
@@ -31,7 +32,7 @@ func (w *webDataset) write(shard *durable.Log, item Item) error {
 		return err
 	}
 	item.Line.Offset = new(shard.Len())
-	if err := item.Body.CopyTo(archive); err != nil {
+	if err := item.Body.CopyTo(ctx, archive); err != nil {
 		return err
 	}
 

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -51,14 +52,14 @@ func (*warc) extension() string { return ".warc.gz" }
 func (*warc) trailer() []byte   { return nil }
 
 func (w *warc) begin(shard *durable.Log, name string) error {
-	return w.append(shard, record{
+	return w.append(context.Background(), shard, record{
 		kind: "warcinfo", id: newRecordID(), contentType: "application/warc-fields", date: time.Now(),
 		fields: []string{"WARC-Filename", name},
 		head:   []byte("software: urlflow\r\nformat: WARC File Format 1.1\r\n"),
 	})
 }
 
-func (w *warc) write(shard *durable.Log, item Item) error {
+func (w *warc) write(ctx context.Context, shard *durable.Log, item Item) error {
 	line, given := item.Line, warcfield.URI(item.Line.URL)
 	line.Offset = new(shard.Len())
 	answer := record{id: newRecordID(), date: cmp.Or(line.FetchedAt, time.Now()), body: item.Body, compress: !isPacked(line.ContentType)}
@@ -67,7 +68,7 @@ func (w *warc) write(shard *durable.Log, item Item) error {
 		// The fetcher spoke no HTTP, and none is made up.
 		answer.kind, answer.contentType = "resource", cmp.Or(line.ContentType, "application/octet-stream")
 		answer.fields = append(digest, "WARC-Target-URI", given)
-		return w.append(shard, answer)
+		return w.append(ctx, shard, answer)
 	}
 
 	target := warcfield.URI(item.Exchange.URL)
@@ -77,22 +78,22 @@ func (w *warc) write(shard *durable.Log, item Item) error {
 	answer.kind, answer.contentType = "response", "application/http;msgtype=response"
 	answer.fields = append(digest, "WARC-Target-URI", target, warcfield.RequestedURI, given)
 	answer.head = responseHead(cmp.Or(line.Status, http.StatusOK), item.Exchange.ResponseHeader, item.Body.Size())
-	if err := w.append(shard, answer); err != nil {
+	if err := w.append(ctx, shard, answer); err != nil {
 		return err
 	}
-	return w.append(shard, record{
+	return w.append(ctx, shard, record{
 		kind: "request", id: newRecordID(), contentType: "application/http;msgtype=request", date: answer.date,
 		fields: []string{"WARC-Target-URI", target, "WARC-Concurrent-To", answer.id},
 		head:   requestHead(target, item.Exchange.RequestHeader),
 	})
 }
 
-func (w *warc) append(shard *durable.Log, r record) error {
+func (w *warc) append(ctx context.Context, shard *durable.Log, r record) error {
 	digest, length := sha256.New(), int64(len(r.head))
 	digest.Write(r.head)
 	if r.body != nil {
 		length += r.body.Size()
-		if err := r.body.CopyTo(digest); err != nil {
+		if err := r.body.CopyTo(ctx, digest); err != nil {
 			return err
 		}
 	}
@@ -121,7 +122,7 @@ func (w *warc) append(shard *durable.Log, r record) error {
 	member.Reset(shard)
 	_, _ = member.Write(w.text.Bytes())
 	if r.body != nil {
-		if err := r.body.CopyTo(member); err != nil {
+		if err := r.body.CopyTo(ctx, member); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"hash"
@@ -111,8 +112,8 @@ func (b *Body) SHA256() (sum [sha256.Size]byte) {
 // Bytes is a body of an [InMemory] spool. The slice is read-only.
 func (b *Body) Bytes() []byte { return b.data }
 
-// CopyTo writes all of a finished body to w.
-func (b *Body) CopyTo(w io.Writer) error {
+// CopyTo writes all of a finished body to w. A large one is cut short when ctx ends.
+func (b *Body) CopyTo(ctx context.Context, w io.Writer) error {
 	if b.path == "" {
 		_, err := w.Write(b.data)
 		return err
@@ -121,8 +122,13 @@ func (b *Body) CopyTo(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(w, file)
-	return errors.Join(err, file.Close())
+	defer file.Close()
+	for ctx.Err() == nil {
+		if n, err := io.Copy(w, io.LimitReader(file, syncBytes)); n < syncBytes || err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
 }
 
 // MoveTo makes a finished body the file at path, replacing any other.

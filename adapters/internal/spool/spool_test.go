@@ -24,7 +24,7 @@ func TestABodyIsWhatWasWrittenAfterTheLastRewind(t *testing.T) {
 		}
 
 		var read bytes.Buffer
-		if err := body.CopyTo(&read); err != nil {
+		if err := body.CopyTo(t.Context(), &read); err != nil {
 			t.Fatal(err)
 		}
 		target := filepath.Join(t.TempDir(), "body")

@@ -1,4 +1,4 @@
-package local
+package pebblestate
 
 import (
 	"slices"

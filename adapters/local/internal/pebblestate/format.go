@@ -1,4 +1,4 @@
-package local
+package pebblestate
 
 import (
 	"encoding/binary"
@@ -11,9 +11,9 @@ import (
 	"github.com/urlflow/urlflow/core"
 )
 
-// formatVersion covers all of this file, and the layout of the output folder.
+// FormatVersion covers all of this file, and the layout of the output folder.
 // A change that an older release would misread needs a new one, and a migration.
-const formatVersion = 1
+const FormatVersion = 1
 
 // A key's first byte says what it holds. Numbers in keys are 8 bytes, big-endian,
 // and times are Unix nanoseconds. Numbers in values are varints.
@@ -27,8 +27,8 @@ const (
 	timerPrefix  = 't' // trigger, host: no value
 )
 
-// ledger is written with every commit.
-type ledger struct {
+// Ledger is written with every commit.
+type Ledger struct {
 	Store string `json:"store"`
 	// Fetcher is the name of the last run's.
 	Fetcher string       `json:"fetcher,omitempty"`
@@ -36,12 +36,25 @@ type ledger struct {
 	Pending int64        `json:"pending"`
 	// Outcomes counts the lines of the results file.
 	Outcomes map[core.Outcome]int64 `json:"outcomes"`
-	Results  resultsMark            `json:"results"`
+	Results  ResultsMark            `json:"results"`
 	Bodies   store.Checkpoint       `json:"bodies"`
 	// Retry is set while failed rows are being queued again.
-	Retry *retryMark `json:"retry,omitempty"`
+	Retry *RetryMark `json:"retry,omitempty"`
 	// Running is set while the output files may be longer than is recorded here.
 	Running bool `json:"running"`
+}
+
+// ResultsMark is the committed end of the results file. The last line's checksum
+// tells our file from another that was put in its place.
+type ResultsMark struct {
+	Length         int64  `json:"length"`
+	LastLineLength int64  `json:"last_line_length"`
+	LastLineCRC    uint32 `json:"last_line_crc"`
+}
+
+// RetryMark is how many bytes of the lines to retry have been queued.
+type RetryMark struct {
+	Queued int64 `json:"queued"`
 }
 
 // header is what is stored about a host beside its entries.

@@ -1,4 +1,4 @@
-package local
+package commit
 
 import (
 	"errors"
@@ -8,52 +8,48 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
 	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/internal/durable"
 )
 
-// resultsMark is the committed end of the results file. The last line's checksum
-// tells our file from another that was put in its place.
-type resultsMark struct {
-	Length         int64  `json:"length"`
-	LastLineLength int64  `json:"last_line_length"`
-	LastLineCRC    uint32 `json:"last_line_crc"`
-}
-
-// journal appends to the results file.
-type journal struct {
+// Journal appends to the results file.
+type Journal struct {
 	log  *durable.Log
-	mark resultsMark
+	mark pebblestate.ResultsMark
 	line []byte
 }
 
-func openJournal(path string, mark resultsMark, sync durable.SyncFunc) (*journal, error) {
+// OpenJournal cuts the file at path back to the mark.
+func OpenJournal(path string, mark pebblestate.ResultsMark, sync durable.SyncFunc) (*Journal, error) {
 	log, err := durable.OpenLog(path, mark.Length, sync)
 	if err != nil {
 		return nil, err
 	}
-	return &journal{log: log, mark: mark}, nil
+	return &Journal{log: log, mark: mark}, nil
 }
 
-func (j *journal) append(line *results.Line) error {
+func (j *Journal) append(line *results.Line) error {
 	j.line = line.Append(j.line[:0])
-	return j.appendText(j.line)
+	return j.AppendText(j.line)
 }
 
-func (j *journal) appendText(line []byte) error {
+// AppendText adds a line as it is.
+func (j *Journal) AppendText(line []byte) error {
 	_, err := j.log.Write(line)
-	j.mark = resultsMark{Length: j.log.Len(), LastLineLength: int64(len(line)), LastLineCRC: crc32.ChecksumIEEE(line)}
+	j.mark = pebblestate.ResultsMark{Length: j.log.Len(), LastLineLength: int64(len(line)), LastLineCRC: crc32.ChecksumIEEE(line)}
 	return err
 }
 
-// sync returns the file's new end, once that is on the disk.
-func (j *journal) sync() (resultsMark, error) { return j.mark, j.log.Sync() }
+// Sync returns the file's new end, once that is on the disk.
+func (j *Journal) Sync() (pebblestate.ResultsMark, error) { return j.mark, j.log.Sync() }
 
-func (j *journal) close() error { return j.log.Close() }
+// Close drops what was not synced.
+func (j *Journal) Close() error { return j.log.Close() }
 
-// checkResults fails unless the file at path is the one that mark describes. It
+// CheckResults fails unless the file at path is the one that mark describes. It
 // may be longer only if a run was cut off while writing it.
-func checkResults(path string, mark resultsMark, mayBeLonger bool) error {
+func CheckResults(path string, mark pebblestate.ResultsMark, mayBeLonger bool) error {
 	const advice = "put the original back, or choose another --out"
 	if err := durable.CheckLength(path, mark.Length); err != nil {
 		return fmt.Errorf("%w; %s", err, advice)

@@ -1,6 +1,6 @@
 //go:build pin
 
-package local
+package pebblestate
 
 // Pebble's dependencies ask for an old genproto, which has packages that gRPC now
 // takes from another module, so those imports would be ambiguous. This import is

@@ -1,0 +1,44 @@
+package lanes
+
+import (
+	"github.com/urlflow/urlflow/adapters/internal/spool"
+	"github.com/urlflow/urlflow/core"
+)
+
+// Output is [core.Output] for a runtime that stores bodies.
+type Output interface {
+	HasRoom() bool
+	Emit(Finished) error
+}
+
+// Finished is an entry with its final result.
+type Finished struct {
+	Entry  core.Entry
+	Result core.Result
+	// Body is nil unless the outcome is OK. It is valid until the entry is released
+	// or the lane is closed.
+	Body *spool.Body
+}
+
+// Ports returns the ports of the lane's host. A nil lane serves for the arrival of
+// a URL, which downloads nothing.
+func (l *Lane) Ports(state core.State, timers core.Timers, output Output) core.Ports {
+	p := &ports{Lane: l, output: output}
+	return core.Ports{State: state, Timers: timers, Output: p, Downloads: p}
+}
+
+// ports hands over each result that the core emits together with its body.
+type ports struct {
+	*Lane
+	output Output
+}
+
+func (p *ports) HasRoom() bool { return p.output.HasRoom() }
+
+func (p *ports) Emit(entry core.Entry, result core.Result) error {
+	finished := Finished{Entry: entry, Result: result}
+	if result.Outcome == core.OK {
+		finished.Body = p.body(entry.ID)
+	}
+	return p.output.Emit(finished)
+}
