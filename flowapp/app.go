@@ -13,16 +13,24 @@ import (
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
 )
 
-// newApp wires what both runtimes share to one of them.
-func (p *program) newApp(s settings.Settings, runtime fx.Option) (*fx.App, error) {
-	app := fx.New(
+// graph wires what every command shares to the parts of one.
+//
+// Modules only provide. The command asks for what it needs last, outside them, so
+// that the hooks of the program's own options start before ours and stop after them.
+func (p *program) graph(s settings.Settings, command fx.Option) fx.Option {
+	return fx.Options(
 		fx.NopLogger,
-		fx.Supply(s, p.console),
-		fx.Provide((*console.Console).Logger, newObserver),
-		fetchers(),
+		fx.Module("settings", fx.Supply(s)),
+		fx.Module("console", fx.Supply(p.console), fx.Provide((*console.Console).Logger)),
+		observerModule(),
+		fetchersModule(),
 		fx.Options(p.options...),
-		runtime,
+		command,
 	)
+}
+
+func (p *program) newApp(s settings.Settings, command fx.Option) (*fx.App, error) {
+	app := fx.New(p.graph(s, command))
 	if err := app.Err(); err != nil {
 		return nil, dig.RootCause(err)
 	}
@@ -30,8 +38,8 @@ func (p *program) newApp(s settings.Settings, runtime fx.Option) (*fx.App, error
 }
 
 // runApp calls work between the application's start and its stop.
-func (p *program) runApp(ctx context.Context, s settings.Settings, runtime fx.Option, work func() error) error {
-	app, err := p.newApp(s, runtime)
+func (p *program) runApp(ctx context.Context, s settings.Settings, command fx.Option, work func() error) error {
+	app, err := p.newApp(s, command)
 	if err != nil {
 		return err
 	}

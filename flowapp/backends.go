@@ -28,8 +28,8 @@ type backends struct {
 	current []core.Fetcher
 }
 
-func fetchers() fx.Option {
-	return fx.Options(
+func fetchersModule() fx.Option {
+	return fx.Module("fetchers",
 		ProvideFetcher(httpFactory), ProvideFetcher(describeFactory), ProvideFetcher(replayFactory), ProvideFetcher(execFactory),
 		fx.Provide(fx.Annotate(newBackends, fx.ParamTags(fetcherGroup))),
 	)
@@ -154,12 +154,12 @@ func closeAll(fetchers []core.Fetcher) (err error) {
 
 // checkFetcher fails unless the settings name a fetcher that this program has.
 func (p *program) checkFetcher(s settings.Settings) error {
-	find := fx.Invoke(func(b *backends) error {
-		if err := b.knows(s); err != nil {
-			return usageError{err}
-		}
-		return nil
-	})
-	_, err := p.newApp(s, find)
-	return err
+	var b *backends
+	if _, err := p.newApp(s, fx.Populate(&b)); err != nil {
+		return err
+	}
+	if err := b.knows(s); err != nil {
+		return usageError{err}
+	}
+	return nil
 }

@@ -34,13 +34,10 @@ func (c *companionCommand) Run(ctx context.Context, p *program, line *kong.Conte
 	if err != nil {
 		return err
 	}
-	var served chan error
-	serve := func(lifecycle fx.Lifecycle, computation *flow.Computation, logger *slog.Logger) {
-		served = serveCompanion(lifecycle, companion.NewServer(computation, logger), net.JoinHostPort(s.Listen, strconv.Itoa(port)))
-	}
-	return p.runApp(ctx, s, fx.Options(fx.Provide(newComputation), fx.Invoke(serve)), func() error {
+	var running *service
+	return p.runApp(ctx, s, companionGraph(servicePort(port), &running), func() error {
 		select {
-		case err := <-served:
+		case err := <-running.failed:
 			return err
 		case <-ctx.Done():
 			return ctx.Err()
@@ -48,17 +45,27 @@ func (c *companionCommand) Run(ctx context.Context, p *program, line *kong.Conte
 	})
 }
 
-// serveCompanion returns a channel that gets the error if serving fails.
-func serveCompanion(lifecycle fx.Lifecycle, server *companion.Server, address string) chan error {
-	served := make(chan error, 1)
+// companionGraph is what the companion adds to the application.
+func companionGraph(port servicePort, running **service) fx.Option {
+	return fx.Options(fx.Module("companion", fx.Supply(port), fx.Provide(newComputation, newService)), fx.Populate(running))
+}
+
+// servicePort is the one that the worker has chosen.
+type servicePort int
+
+// service answers the worker between the application's start and stop.
+type service struct{ failed chan error }
+
+func newService(lifecycle fx.Lifecycle, s settings.Settings, port servicePort, computation *flow.Computation, logger *slog.Logger) *service {
+	server, failed := companion.NewServer(computation, logger), make(chan error, 1)
 	lifecycle.Append(fx.StartStopHook(func() error {
-		listener, err := net.Listen("tcp", address)
+		listener, err := net.Listen("tcp", net.JoinHostPort(s.Listen, strconv.Itoa(int(port))))
 		if err == nil {
-			go func() { served <- server.Serve(listener) }()
+			go func() { failed <- server.Serve(listener) }()
 		}
 		return err
 	}, server.Stop))
-	return served
+	return &service{failed}
 }
 
 func newComputation(lifecycle fx.Lifecycle, base settings.Settings, b *backends, o observer, logger *slog.Logger) *flow.Computation {

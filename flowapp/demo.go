@@ -37,7 +37,7 @@ func (c *demoCommand) Run(ctx context.Context, p *program) error {
 	for _, note := range sites.Notes {
 		p.console.Printf("  %s", note)
 	}
-	err = p.download(ctx, chosen, false, []lists.Input{lists.Arguments(sites.URLs)})
+	err = p.download(ctx, chosen, []lists.Input{lists.Arguments(sites.URLs)})
 	switch {
 	case err == nil:
 		p.console.Printf("Next, with a list of your own: urlflow fetch urls.txt")

@@ -11,7 +11,6 @@ import (
 
 	"github.com/urlflow/urlflow/adapters/lists"
 	"github.com/urlflow/urlflow/adapters/local"
-	"github.com/urlflow/urlflow/adapters/store"
 	"github.com/urlflow/urlflow/flowapp/internal/arguments"
 	"github.com/urlflow/urlflow/flowapp/internal/console"
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
@@ -47,8 +46,7 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 	if info, err := os.Stat(s.Out); err == nil && !info.IsDir() {
 		return usageError{fmt.Errorf("--out %q: must name a folder, and this is a file", s.Out)}
 	}
-	defaultFetcher := s.Fetcher == "http" && !settings.Given(line, "fetcher")
-	if defaultFetcher && (s.Exec != "" || len(s.Replay) > 0) {
+	if !s.Chosen("fetcher") && (s.Exec != "" || len(s.Replay) > 0) {
 		return usageError{errors.New("--exec needs --fetcher exec, and --replay needs --fetcher replay")}
 	}
 	if slices.Contains(c.Inputs, "-") && console.IsTerminal(p.stdin) {
@@ -62,10 +60,10 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 	if len(inputs) == 0 && !local.Exists(s.Out) {
 		return usageError{fmt.Errorf("give a URL, a list, or - for standard input: %s holds no run to finish", s.Out)}
 	}
-	if len(inputs) == 0 && s.Store == store.Files && !settings.Given(line, "store") {
+	if len(inputs) == 0 && !s.Chosen("store") {
 		s.Store = "" // finishing a folder needs no reminder of its store
 	}
-	err = p.download(ctx, s, defaultFetcher, inputs)
+	err = p.download(ctx, s, inputs)
 	if interrupted(ctx, err) {
 		if errors.Is(err, local.ErrCutShort) {
 			p.console.Fail(local.ErrCutShort)

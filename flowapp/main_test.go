@@ -74,6 +74,14 @@ func TestASecondRunHasNothingNew(t *testing.T) {
 	expect(t.Context(), t, args, exitOK, "Nothing new", "another --out")
 }
 
+func TestAForgottenFetcherIsRefused(t *testing.T) {
+	args := []string{"fetch", "--out", t.TempDir()}
+	expect(t.Context(), t, append(args, "-", "--fetcher", "describe"), exitOK)
+	expect(t.Context(), t, args, exitUsage, "last run with --fetcher describe")
+	t.Setenv("URLFLOW_FETCHER", "http")
+	expect(t.Context(), t, args, exitOK, "Nothing new")
+}
+
 func TestLoopbackIsBlockedUntilAllowed(t *testing.T) {
 	origin := httptest.NewServer(http.NotFoundHandler())
 	defer origin.Close()

@@ -22,6 +22,8 @@ type observer struct {
 	logger  *slog.Logger
 }
 
+func observerModule() fx.Option { return fx.Module("observer", fx.Provide(newObserver)) }
+
 func newObserver(lifecycle fx.Lifecycle, s settings.Settings, logger *slog.Logger) observer {
 	o := observer{metrics: metrics.New(), logger: logger}
 	if s.Metrics == "" {

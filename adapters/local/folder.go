@@ -129,11 +129,7 @@ func (f *folder) loadLedger(config Config) error {
 	case kind != "" && l.Store != kind:
 		return fmt.Errorf("%w: %s was begun with --store %s and cannot go on with --store %s: pass --store %[3]s, or choose another --out",
 			ErrOtherSettings, f.layout, l.Store, kind)
-	case config.FetcherIsDefault && l.Fetcher != "" && l.Fetcher != config.Fetcher:
-		return fmt.Errorf("%w: %s was last run with --fetcher %s: pass that again, or --fetcher %s to change it",
-			ErrOtherSettings, f.layout, l.Fetcher, config.Fetcher)
 	}
-	l.Fetcher = config.Fetcher
 	f.ledger = l
 	return nil
 }

@@ -50,7 +50,6 @@ func TestAFolderThatIsNotAsItWasLeftIsRefusedAndUntouched(t *testing.T) {
 	}{
 		{"format version 2", edit(".state/version", func(string) string { return "2\n" })},
 		{"begun with --store tar", func(c *Config) { c.Store = store.Files }},
-		{"last run with --fetcher exec", func(c *Config) { c.Fetcher, c.FetcherIsDefault = "http", true }},
 		{"results.jsonl has", edit(results.File, halve)},
 		{"results.jsonl has 0 bytes", func(c *Config) { check(t, os.Remove(filepath.Join(c.Dir, results.File))) }},
 		{"000000.tar has", edit("tar/000000.tar", halve)},
@@ -63,7 +62,7 @@ func TestAFolderThatIsNotAsItWasLeftIsRefusedAndUntouched(t *testing.T) {
 		{"will not be overwritten", func(c *Config) { check(t, os.RemoveAll(layout(c.Dir).database())) }},
 	} {
 		config := testConfig(t.TempDir(), fake.Echo)
-		config.Store, config.ShardSize, config.Fetcher = store.Tar, 1, "exec"
+		config.Store, config.ShardSize = store.Tar, 1
 		mustRun(t, config, someURLs(1, 2)...)
 		c.change(&config)
 		before := outputs(t, config.Dir)

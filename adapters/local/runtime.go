@@ -29,10 +29,8 @@ type Config struct {
 	Dir string
 	// Store is one of store.Names, or empty for the one that the folder has.
 	Store string
-	// Fetcher names the fetcher. If it is only the default, a folder that was last
-	// run with another is refused, so that a forgotten flag fetches nothing else.
-	Fetcher          string
-	FetcherIsDefault bool
+	// Fetcher names the fetcher, for the next run's [Runtime.LastFetcher].
+	Fetcher string
 	// ShardSize is for the stores that have shards.
 	ShardSize int64
 	// RetryFailed queues again the rows whose results are transient failures.
@@ -125,6 +123,9 @@ func (r *Runtime) work(ctx, abort context.Context, inputs []lists.Input) error {
 	}
 	return cmp.Or(err, r.board.close())
 }
+
+// LastFetcher is the name of the fetcher that the folder was last run with, if any.
+func (r *Runtime) LastFetcher() string { return r.folder.ledger.Fetcher }
 
 // Progress is as of the last commit. It may be called from any goroutine, and
 // what it returns is read-only.

@@ -23,7 +23,7 @@ func (e *engine) begin(inputs []lists.Input) (err error) {
 	}
 	slices.Sort(e.unread)
 	e.unread = slices.Compact(e.unread)
-	e.ledger.Running = true
+	e.ledger.Running, e.ledger.Fetcher = true, e.config.Fetcher
 	e.tick()
 	if err := e.commit(); err != nil {
 		return err

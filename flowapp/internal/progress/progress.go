@@ -19,39 +19,52 @@ const (
 	window = 15 * time.Second
 )
 
-// Show reports progress until stop is called: on the status line of a terminal,
-// and otherwise in periodic lines. hostRate is the requests a second that one
-// host is allowed, or 0 for any number.
-func Show(out *console.Console, read func() local.Progress, hostRate func(host string) float64) (stop func()) {
+// Display reports progress: on the status line of a terminal, and otherwise in
+// periodic lines.
+type Display struct {
+	out      *console.Console
+	read     func() local.Progress
+	hostRate func(host string) float64
+
+	stopped chan struct{}
+	running sync.WaitGroup
+}
+
+// NewDisplay returns a display that is yet to be started. hostRate is the requests
+// a second that one host is allowed, or 0 for any number.
+func NewDisplay(out *console.Console, read func() local.Progress, hostRate func(host string) float64) *Display {
+	return &Display{out: out, read: read, hostRate: hostRate, stopped: make(chan struct{})}
+}
+
+// Start reports until [Display.Stop].
+func (d *Display) Start() { d.running.Go(d.run) }
+
+// Stop returns once the status line is gone.
+func (d *Display) Stop() {
+	close(d.stopped)
+	d.running.Wait()
+}
+
+func (d *Display) run() {
 	interval := plainInterval
-	if out.Live() {
+	if d.out.Live() {
 		interval = liveInterval
 	}
-	m := newMeter(time.Now(), hostRate)
-	stopped := make(chan struct{})
-	var running sync.WaitGroup
-	running.Go(func() {
-		ticker := time.NewTicker(interval)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ticker.C:
-				p := read()
-				if line := m.line(time.Now(), p); out.Live() {
-					out.SetStatus(line)
-				} else {
-					done, failed := tally(p)
-					out.Tell([]string{line}, "progress", "done", done, "failed", failed, "pending", p.Pending, "reading", p.Reading, "text", line)
-				}
-			case <-stopped:
-				out.SetStatus("")
-				return
+	m := newMeter(time.Now(), d.hostRate)
+	for ticks := time.Tick(interval); ; {
+		select {
+		case <-ticks:
+			p := d.read()
+			if line := m.line(time.Now(), p); d.out.Live() {
+				d.out.SetStatus(line)
+			} else {
+				done, failed := tally(p)
+				d.out.Tell([]string{line}, "progress", "done", done, "failed", failed, "pending", p.Pending, "reading", p.Reading, "text", line)
 			}
+		case <-d.stopped:
+			d.out.SetStatus("")
+			return
 		}
-	})
-	return func() {
-		close(stopped)
-		running.Wait()
 	}
 }
 

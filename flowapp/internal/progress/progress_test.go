@@ -30,11 +30,12 @@ func TestTimeLeft(t *testing.T) {
 func TestPlainLinesArePeriodic(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
-		stop := Show(console.New(&out), func() local.Progress {
+		display := NewDisplay(console.New(&out), func() local.Progress {
 			return local.Progress{Pending: 5, Outcomes: map[core.Outcome]int64{core.OK: 4, core.Timeout: 1}, Run: local.RunTotals{Done: 5}}
 		}, func(string) float64 { return 0 })
+		display.Start()
 		time.Sleep(2*plainInterval + time.Second)
-		stop()
+		display.Stop()
 		want := "5/10 done, 1 failed, 1.0 URLs/s, 0B/s, 5s left\n5/10 done, 1 failed, 0.5 URLs/s, 0B/s, 10s left\n"
 		if out.String() != want {
 			t.Errorf("got %q, want %q", out.String(), want)

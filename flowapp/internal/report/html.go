@@ -26,9 +26,9 @@ type page struct {
 	Style  template.CSS
 	Script template.JS
 
-	Standing, HostTotal string
-	WorkLeft, HostsCut  bool
-	Charts              []chart
+	Summary, HostTotal string
+	WorkLeft, HostsCut bool
+	Charts             []chart
 	// Undated results are in no chart.
 	Undated     int64
 	ListedHosts int
@@ -50,7 +50,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 			hashSource(pageStyle), hashSource(pageScript)),
 		Style:       template.CSS(pageStyle),
 		Script:      template.JS(pageScript),
-		Standing:    r.standing(),
+		Summary:     r.summary(),
 		HostTotal:   r.hostCount(),
 		WorkLeft:    r.workLeft(),
 		HostsCut:    len(r.Hosts) < r.HostCount,

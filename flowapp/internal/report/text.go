@@ -22,7 +22,7 @@ func (r *Report) WriteJSON(w io.Writer) error {
 func (r *Report) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w) // it keeps the first error for Flush
 	fmt.Fprintf(out, "%s: %s, %s failed, %s. Hosts: %s.\n%s\n",
-		r.Dir, plural(r.Results, "result"), number(r.Failed), size(r.Bytes), r.hostCount(), r.standing())
+		r.Dir, plural(r.Results, "result"), number(r.Failed), size(r.Bytes), r.hostCount(), r.summary())
 	for _, t := range []table{r.outcomeTable(), r.statusTable(), r.slowestTable(), r.failingTable()} {
 		t.write(out)
 	}

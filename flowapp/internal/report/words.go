@@ -10,8 +10,8 @@ import (
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
 )
 
-// standing says how the run stands, and what to do about it.
-func (r *Report) standing() string {
+// summary says how the run stands, and what to do about it.
+func (r *Report) summary() string {
 	const resume = " The same fetch command resumes it."
 	switch r.State {
 	case Running:

@@ -40,12 +40,14 @@ type field struct {
 	name  string
 	tag   reflect.StructTag
 	value reflect.Value
+	// bit stands for it in [Settings.chosen].
+	bit uint64
 }
 
 func (s *Settings) fields(place Place) (fields []field) {
 	for goField, value := range reflect.ValueOf(s).Elem().Fields() {
-		if place.Has(goField.Tag.Get("in")) {
-			fields = append(fields, field{flagName(goField), goField.Tag, value})
+		if goField.IsExported() && place.Has(goField.Tag.Get("in")) {
+			fields = append(fields, field{flagName(goField), goField.Tag, value, 1 << goField.Index[0]})
 		}
 	}
 	return fields
@@ -85,7 +87,14 @@ func (s *Settings) Set(place Place, name string, value any) error {
 	if err := assign(f.value, value); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	s.chosen |= f.bit
 	return nil
+}
+
+// Chosen reports whether a flag, a variable, a file or a spec gave the named setting.
+func (s Settings) Chosen(name string) bool {
+	f, _ := s.field(anywhere, name)
+	return s.chosen&f.bit != 0
 }
 
 func assign(target reflect.Value, value any) error {

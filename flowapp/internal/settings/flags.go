@@ -23,7 +23,7 @@ func Tailor() kong.Option {
 	})
 }
 
-// Given reports whether the command line has the named flag.
-func Given(line *kong.Context, name string) bool {
+// given reports whether the command line has the named flag.
+func given(line *kong.Context, name string) bool {
 	return slices.ContainsFunc(line.Path, func(step *kong.Path) bool { return step.Flag != nil && step.Flag.Name == name })
 }

@@ -69,6 +69,9 @@ type Settings struct {
 	MaxBacklog Size          `in:"spec companion" group:"Flow" default:"${backlog}" placeholder:"SIZE" help:"The most that waits for one host; further URLs end as backlog_full (default ${default})."`
 	CallWait   time.Duration `in:"spec companion" group:"Flow" default:"500ms" placeholder:"TIME" help:"How long a call waits for the downloads that it started (default ${default})."`
 	Listen     string        `in:"companion" group:"Flow" default:"127.0.0.1" placeholder:"IP" help:"The address to serve on; the protocol has no authentication (default ${default})."`
+
+	// chosen has the bit of each field that has been set, even to its default.
+	chosen uint64
 }
 
 // Vars are the values that the tags of [Settings] refer to.

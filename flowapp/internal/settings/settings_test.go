@@ -1,6 +1,9 @@
 package settings
 
-import "testing"
+import (
+	"errors"
+	"testing"
+)
 
 func TestDefaultsAreSensible(t *testing.T) {
 	s, err := Defaults(Fetch)
@@ -23,5 +26,18 @@ func TestSizes(t *testing.T) {
 		if new(Size).UnmarshalText([]byte(text)) == nil {
 			t.Errorf("%q was accepted", text)
 		}
+	}
+}
+
+func TestEachSettingRemembersThatItWasChosen(t *testing.T) {
+	var s Settings
+	for _, f := range s.fields(anywhere) {
+		if f.bit == 0 || s.Chosen(f.name) {
+			t.Fatalf("%s has the bit %d, and was never chosen", f.name, f.bit)
+		}
+	}
+	err := errors.Join(s.Set(Fetch, "store", "files"), s.readVariables(Fetch, []string{"URLFLOW_FETCHER=http"}))
+	if err != nil || !s.Chosen("store") || !s.Chosen("fetcher") || s.Chosen("rate") {
+		t.Errorf("chosen: %b, %v", s.chosen, err)
 	}
 }

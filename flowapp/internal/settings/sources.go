@@ -32,13 +32,14 @@ func Resolve(place Place, line *kong.Context, flagged Settings) (Settings, error
 	if err := s.readVariables(place, os.Environ()); err != nil {
 		return s, err
 	}
-	given := flagged.fields(place)
+	flags := flagged.fields(place)
 	for i, f := range s.fields(place) {
-		if Given(line, f.name) {
-			f.value.Set(given[i].value)
+		if given(line, f.name) {
+			f.value.Set(flags[i].value)
+			s.chosen |= f.bit
 		}
 	}
-	if quiet, verbose := Given(line, "quiet"), Given(line, "verbose"); quiet != verbose {
+	if quiet, verbose := given(line, "quiet"), given(line, "verbose"); quiet != verbose {
 		s.Quiet, s.Verbose = s.Quiet && quiet, s.Verbose && verbose // a flag overrides its opposite too
 	}
 	s.Config = ""
@@ -85,6 +86,7 @@ func (s *Settings) readVariables(place Place, environment []string) error {
 		if err := assign(f.value, f.split(text)); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
+		s.chosen |= f.bit
 	}
 	return nil
 }
