@@ -33,7 +33,7 @@ func (p Policy) URLArrived(ports Ports, now time.Time, a Arrival) error {
 	case !batch.Flushing:
 		due = p.flushTime(batch, size)
 	case !p.givenUp(batch):
-		due = later(now, batch.NotBefore)
+		due = later(now, batch.resumeTime())
 	}
 	if !batch.Trigger.IsZero() && !later(due, now).Before(batch.Due) {
 		return nil

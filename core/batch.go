@@ -13,13 +13,15 @@ type Entry struct {
 	URL string
 	// Meta belongs to the runtime, and comes back untouched with the result.
 	Meta string
-	// Ready is when the entry arrived or, if a redirect's target holds it, when
-	// that pause ends.
+	// Ready is when the entry arrived or, if it waits by itself, when that wait ends.
 	Ready time.Time
 	// Attempts were spent before the entry was deferred.
 	Attempts int
 	// Paused is how long redirects' targets have held the entry in all.
 	Paused time.Duration
+	// Cause and Resume are those of its last [Deferral].
+	Cause  Cause
+	Resume string
 }
 
 // Batch is what is stored about a host beside its queue of entries.
@@ -37,7 +39,18 @@ type Batch struct {
 	NotBefore time.Time
 	// Paused is how long the host has been paused since it last served a request.
 	Paused time.Duration
+
+	// Hold is the time until which the batch waits for a host that is [Busy] or
+	// [Down], as HoldCause says.
+	Hold      time.Time
+	HoldCause Cause
+	// Answered is when the host last answered. Outage is zero unless it has been down since.
+	Answered time.Time
+	Outage   Outage
 }
+
+// resumeTime is when the batch's downloads may go on.
+func (b Batch) resumeTime() time.Time { return later(b.NotBefore, b.Hold) }
 
 func later(a, b time.Time) time.Time {
 	if b.After(a) {

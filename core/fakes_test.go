@@ -122,7 +122,7 @@ func (h *host) Emit(e core.Entry, r core.Result) error {
 
 func (h *host) Start(entries []core.Entry) {
 	for _, e := range entries {
-		if h.now.Before(h.batch.NotBefore) || e.Paused > 0 && h.now.Before(e.Ready) {
+		if h.now.Before(h.batch.NotBefore) || h.now.Before(h.batch.Hold) || (e.Paused > 0 || e.Cause != core.Pause) && h.now.Before(e.Ready) {
 			h.t.Fatalf("%s started during a pause", e.URL)
 		}
 		if _, known := h.downloads[e.ID]; !known {

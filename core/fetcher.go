@@ -29,6 +29,9 @@ type Request struct {
 	// MaxBody is the size cap in bytes, or zero for none. No more is written to
 	// the sink, and a longer body ends as [TooLarge].
 	MaxBody int64
+	// Queue is nil unless the caller stores deferrals of every [Cause]. Without it,
+	// the only deferral is a [Pause].
+	Queue *Queue
 }
 
 // Sink receives one body. It is kept only if the outcome is [OK].

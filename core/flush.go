@@ -54,11 +54,23 @@ func (f *flush) collect() error {
 	return f.giveUp()
 }
 
-// noteService starts the count of pauses afresh if the host served the request.
-// Only what is left of its present pause still counts.
+// noteService records what a download says for its host. One that was served starts
+// the count of pauses afresh: only what is left of the present pause still counts.
 func (f *flush) noteService(result Result) {
-	if result.Outcome == OK || result.Outcome != "" && result.Status != 0 && !hostpolicy.IsRefusal(result.Status) {
+	var answered time.Time
+	served := result.Outcome == OK || result.Outcome != "" && result.Status != 0 && !hostpolicy.IsRefusal(result.Status)
+	switch d := result.Deferral; {
+	case d != nil && result.Outcome == "":
+		answered = d.Answered
+		served = d.Cause != Pause && answered.After(f.batch.Answered) && !hostpolicy.IsRefusal(result.Status)
+	case result.Status != 0 && result.Outcome != RobotsUnreachable:
+		answered = result.FetchedAt
+	}
+	if served {
 		f.batch.Paused = extend(0, f.now, f.batch.NotBefore)
+	}
+	if f.batch.Answered = later(f.batch.Answered, answered); f.batch.Answered.After(f.batch.Outage.Since) {
+		f.batch.Outage = Outage{}
 	}
 }
 
@@ -89,20 +101,24 @@ func (f *flush) giveUp() error {
 	return err
 }
 
-// postpone stores the pause that a download asked for, or gives up if that
-// would be one too many.
+// postpone stores the wait that a download asked for, or gives up if that would be
+// one pause too many.
 func (f *flush) postpone(entry Entry, result Result) error {
 	pause := *result.Deferral
 	entry.Attempts = max(entry.Attempts, result.Attempts)
 	result.Attempts, result.Deferral = entry.Attempts, nil
+	entry.Cause, entry.Resume = pause.Cause, pause.Resume
 
 	var tooLong bool
-	if pause.Host == f.batch.Host {
+	switch {
+	case pause.Cause != Pause:
+		entry.Ready = f.hold(entry, pause, !result.FetchedAt.IsZero())
+	case pause.Host == f.batch.Host:
 		// Downloads that ran side by side report the same pause: count it once.
 		f.batch.Paused = extend(f.batch.Paused, later(f.now, f.batch.NotBefore), pause.Until)
 		f.batch.NotBefore = later(f.batch.NotBefore, pause.Until)
 		tooLong = f.hopeless() || pause.Until.Sub(f.now) > f.policy.MaxPause
-	} else {
+	default:
 		entry.Paused = extend(entry.Paused, f.now, pause.Until)
 		entry.Ready = later(f.now, pause.Until)
 		tooLong = entry.Paused > f.policy.MaxPause
@@ -114,6 +130,25 @@ func (f *flush) postpone(entry Entry, result Result) error {
 		return f.finish(entry, result)
 	}
 	return f.ports.State.Requeue(entry)
+}
+
+// hold makes the batch wait, or else the entry alone, and returns when the entry is ready.
+func (f *flush) hold(entry Entry, d Deferral, tried bool) time.Time {
+	// A host that has answered during an outage has another origin that is up.
+	partly := d.Cause == Down && f.batch.Answered.After(d.Outage.Since)
+	if d.Host != f.batch.Host || d.Cause == Retry || partly {
+		return later(f.now, d.Until)
+	}
+	if d.Until.After(f.batch.Hold) {
+		f.batch.Hold, f.batch.HoldCause = d.Until, d.Cause
+	}
+	if d.Cause != Down {
+		return entry.Ready
+	}
+	if f.batch.Outage = d.Outage; tried {
+		return f.now // it goes to the back, so that an untried URL is the next probe
+	}
+	return entry.Ready
 }
 
 // extend adds the time between from and until, if any, without overflowing.
@@ -143,7 +178,7 @@ func (f *flush) start() (time.Time, error) {
 	if f.policy.givenUp(f.batch) {
 		return f.now, nil
 	}
-	next := f.batch.NotBefore
+	next := f.batch.resumeTime()
 	if !next.After(f.now) {
 		entries, err := f.ports.State.First(f.ports.Downloads.Window())
 		if err != nil {
@@ -154,6 +189,7 @@ func (f *flush) start() (time.Time, error) {
 			ready++
 		}
 		if ready > 0 {
+			f.ports.State.SetBatch(f.batch) // the downloads may read it
 			f.ports.Downloads.Start(entries[:ready])
 			return f.now, nil
 		}
@@ -165,7 +201,7 @@ func (f *flush) start() (time.Time, error) {
 	return next, nil
 }
 
-// held reports whether a redirect's target still holds the entry.
+// held reports whether the entry still waits by itself.
 func (e Entry) held(now time.Time) bool {
-	return e.Paused > 0 && e.Ready.After(now)
+	return (e.Paused > 0 || e.Cause != Pause) && e.Ready.After(now)
 }

@@ -12,7 +12,7 @@ type Policy struct {
 	// FlushSize is the number of URLs that makes it due at once; zero for none.
 	FlushSize int
 	// MaxPause bounds a host's total pause since it last served a request, and
-	// the total time for which redirects' targets hold one entry.
+	// the total time for which the pauses of redirects' targets hold one entry.
 	MaxPause time.Duration
 }
 

@@ -53,7 +53,7 @@ func (h *host) disturb(r *rand.Rand) {
 	if len(h.timers) == 0 {
 		return
 	}
-	switch r.IntN(9) {
+	switch r.IntN(10) {
 	case 0: // late, repeated or stale
 		if trigger := h.timers[r.IntN(len(h.timers))]; !trigger.After(h.now) {
 			h.fire(trigger)
@@ -68,6 +68,9 @@ func (h *host) disturb(r *rand.Rand) {
 	case 4: // state that another program wrote has no trigger
 		h.batch.Trigger = time.Time{}
 		h.fire(h.now)
+	case 7:
+		name := []string{ownHost, otherHost}[r.IntN(2)]
+		h.finishRunning(h.deferred(name, core.Busy+core.Cause(r.IntN(3)), time.Duration(r.IntN(70))*time.Second))
 	case 5, 6:
 		h.finishRunning(core.Result{Outcome: core.OK})
 	default:

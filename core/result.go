@@ -30,7 +30,7 @@ type Result struct {
 	Size   int64
 	SHA256 [sha256.Size]byte
 
-	// Deferral asks for a pause. Without an Outcome beside it, the URL has no
+	// Deferral asks for a wait. Without an Outcome beside it, the URL has no
 	// result yet and is offered again afterwards; only Attempts and Status count.
 	Deferral *Deferral
 }
@@ -45,13 +45,4 @@ type Exchange struct {
 	// ResponseHeader is as received, except that Content-Encoding names only
 	// the codings that the body in the [Sink] still has.
 	ResponseHeader map[string][]string
-}
-
-// Deferral is a pause that is too long to wait out in memory. It is stored, so it
-// survives a restart.
-type Deferral struct {
-	// Host must be left alone. If it is the batch's own host the whole batch
-	// waits; otherwise, as with a redirect's target, only this URL does.
-	Host  string
-	Until time.Time
 }

@@ -28,7 +28,7 @@ type Config struct {
 	// Timeout limits an attempt from dialling to the last byte, its redirects
 	// included and its waits for the [Pacer] left out: 5 minutes if zero.
 	Timeout time.Duration
-	// ConnectTimeout limits look-up, dialling and handshake together: 10 s if zero.
+	// ConnectTimeout limits a look-up, and then dialling and handshake together: 10 s if zero.
 	ConnectTimeout time.Duration
 	// IdleTimeout limits the wait for an answer's head, and each silence in its
 	// body: 30 s if zero.

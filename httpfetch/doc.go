@@ -7,6 +7,9 @@
 // A failed download is a result with an outcome; an error means that the context
 // ended, or that this machine is at fault.
 //
+// A fetcher waits out retries and short delays itself. If a request has a
+// [core.Queue], it answers with a deferral instead, and waits for a host that is down.
+//
 // Other back ends can share its pace through [Pacer.Acquire], and its reading of
 // URLs and bodies through [Host], [Normalize] and [Decode].
 package httpfetch

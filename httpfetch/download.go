@@ -2,8 +2,8 @@ package httpfetch
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"net/http"
 	"net/http/cookiejar"
 	"net/url"
 	"slices"
@@ -12,21 +12,33 @@ import (
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/pace"
+	"github.com/urlflow/urlflow/httpfetch/internal/robots"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
 const maxRedirects = 10
 
 // download is one call of [Fetcher.ProcessURL], or one fetch of a robots.txt. An
-// error of its methods is the URL's own if it is a *failure.Error, a reason to come back
-// later if it is a *pace.HeldError, and a fault of this machine otherwise.
+// error of its methods is the URL's own if it is a [failure.Error], a reason to come
+// back later if it is a [pace.HeldError], and a fault of this machine otherwise.
 type download struct {
 	fetcher       *Fetcher
 	start         weburl.Target
 	authorization string
-	forRobots     bool
+	// home is the host of the URL as given.
+	home string
+	// queue is nil if waits are to be sat out here.
+	queue *core.Queue
+	note  note
+	// stays is set if it must not leave a crowd, at any hop.
+	stays bool
+
+	forRobots bool
 	// foreign is set if a redirect led to start, which then gets no secrets.
 	foreign bool
+	// inherited has the hosts that the chain which wants the robots.txt has been to.
+	inherited []string
+	adopted   *robots.File
 
 	sink    core.Sink
 	maxBody int64
@@ -34,78 +46,143 @@ type download struct {
 	dirty bool
 
 	permit pace.Permit
-	// visited has the hosts that the chain has been to. For a robots.txt, the
-	// first inherited ones are those of the chain that wants it.
-	visited   []string
-	inherited int
-	// cookies lasts for one chain, and is nil until that sets one.
-	cookies *cookiejar.Jar
-	// pause is set if the latest attempt was answered with a Retry-After.
-	pause *pace.HeldError
 	// firstErr is the failure of the first attempt, until the retrying client has seen it.
 	firstErr error
-	// result describes the latest attempt, but for its outcome.
-	result core.Result
+	attempt
 }
 
-func (f *Fetcher) newDownload(sink core.Sink, maxBody int64, attempts int) *download {
-	return &download{fetcher: f, sink: sink, maxBody: maxBody, permit: pace.Permit{Pacer: f.pacer}, result: core.Result{Attempts: attempts}}
+// attempt is the state of the latest chain of requests.
+type attempt struct {
+	// result lacks only the outcome.
+	result core.Result
+	// at is the present hop, which hops redirects led to through the hosts in visited.
+	at      weburl.Target
+	hops    int
+	visited []string
+	// hopBegan is when the request of the present hop did.
+	hopBegan time.Time
+	// mayLeave is set if the URL may be deferred for a crowd at the present hop.
+	mayLeave bool
+	// cookies is nil until the chain sets one.
+	cookies *cookiejar.Jar
+	// pause is set if the answer had a Retry-After.
+	pause *pace.HeldError
+	// originFailed is set if the attempt's failure may be that of the whole origin.
+	originFailed bool
+}
+
+func (f *Fetcher) newDownload(req core.Request, sink core.Sink) *download {
+	d := &download{fetcher: f, queue: req.Queue, sink: sink, maxBody: req.MaxBody}
+	d.result.Attempts = req.Attempts
+	d.permit = pace.Permit{Pacer: f.pacer, Urgent: req.Queue != nil && req.Queue.Urgent}
+	return d
 }
 
 func (d *download) run(ctx context.Context, rawURL string) (err error) {
 	if d.start, d.authorization, err = weburl.Parse(rawURL); err != nil {
 		return failure.Permanent(core.InvalidURL, "%v", err)
 	}
+	if d.home = d.start.Host; d.queue != nil {
+		d.note = readNote(d.queue.Resume, d.start)
+		d.fetcher.origins.restore(d.queue.Outage)
+	}
 	return d.retry(ctx)
 }
 
-// attempt counts as one unless it is held back, or ends before anything is tried.
-func (d *download) attempt(ctx context.Context, u *url.URL) error {
+// try makes an attempt. It counts as one unless it is held back, or ends before
+// anything is tried. u is the URL of d.start.
+func (d *download) try(ctx context.Context, u *url.URL) error {
 	if d.dirty {
 		if err := d.sink.Rewind(); err != nil {
 			return fmt.Errorf("discard a partial body: %w", err)
 		}
 		d.dirty = false
 	}
-	d.result, d.cookies, d.pause = core.Result{Attempts: d.result.Attempts + 1}, nil, nil
+	fresh := attempt{result: core.Result{Attempts: d.result.Attempts + 1}, at: d.start, visited: slices.Clip(d.inherited)}
+	d.attempt = fresh
 
-	err := d.follow(ctx, u)
-	if f, ok := failure.As(err); isDeferred(err) || ok && f.Stage == failure.Untried && d.result.FetchedAt.IsZero() {
+	var err error
+	resumed := d.resume()
+	if resumed {
+		err = d.follow(ctx, d.at.URL())
+	}
+	if !resumed || d.hopMayHaveExpired(err) {
+		d.attempt, d.stays = fresh, d.stays || resumed
+		err = d.follow(ctx, u)
+	}
+
+	failed, isFailure := failure.As(err)
+	if isDeferred(err) || isFailure && failed.Stage == failure.Untried && d.result.FetchedAt.IsZero() {
 		d.result.Attempts--
+	}
+	if isFailure && ctx.Err() == nil {
+		d.blame(failed)
 	}
 	return err
 }
 
-// follow goes along the chain of redirects from u, the URL of d.start, to its end.
+// hopMayHaveExpired reports whether a stored hop was turned down as a signed URL is
+// once its time has passed. The chain then begins again, and waits for its turn.
+func (d *download) hopMayHaveExpired(err error) bool {
+	failed, ok := failure.As(err)
+	if !ok || failed.Outcome != core.HTTPError || failed.Transient || d.result.Status/100 != 4 {
+		return false
+	}
+	return d.result.Status != http.StatusNotFound || d.at.URL().RawQuery != ""
+}
+
+// follow goes along the chain of redirects from u, the URL of d.at, to its end.
 func (d *download) follow(ctx context.Context, u *url.URL) error {
-	at := d.start
-	d.visited = d.visited[:d.inherited]
 	for {
-		d.permit.Tolerance.Interval = d.toleranceFor(at.Host)
-		if err := d.checkRobots(ctx, at); err != nil {
-			return err
-		}
-		location, err := d.hop(ctx, at, u)
+		location, err := d.visit(ctx, u)
 		if err != nil || location == "" {
 			return err
 		}
-		if d.visited = append(d.visited, at.Host); len(d.visited)-d.inherited > maxRedirects {
+		if d.hops++; d.hops > maxRedirects {
 			return failure.Permanent(core.TooManyRedirects, "the redirects did not end after %d hops", maxRedirects)
 		}
-		if at, err = at.Resolve(location); err != nil {
+		next, err := d.at.Resolve(location)
+		if err != nil {
 			return failure.Permanent(core.BadResponse, "a redirect cannot be followed: %v", err)
 		}
-		u, d.result.FinalURL = at.URL(), at.String()
+		d.visited = append(d.visited, d.at.Host)
+		d.at, u, d.result.FinalURL = next, next.URL(), next.String()
+		// A later hop may want the cookies that a deferral has lost.
+		d.stays = d.stays || d.note.LostCookies
 	}
 }
 
-// toleranceFor is the longest time between a host's requests that the chain waits
-// out. One that came back later would begin again: it would repeat its earlier
-// hops, and could never get past a second hop to the same host.
-func (d *download) toleranceFor(host string) time.Duration {
+// visit makes the present hop, and returns the Location if it is a redirect.
+func (d *download) visit(ctx context.Context, u *url.URL) (location string, err error) {
+	again := slices.Contains(d.visited, d.at.Host)
+	d.mayLeave = d.queue != nil && !d.stays && (d.hops == 0 || d.canStoreHop())
+	d.permit.Tolerance = pace.Tolerance{Interval: d.toleratedInterval(again), LeavesCrowds: d.mayLeave && !again}
+	if d.at.Host != d.start.Host {
+		d.admitted(true)
+		if d.mayLeave {
+			if err := d.adoptRobots(); err != nil {
+				return "", err
+			}
+			leave, err := d.fetcher.pacer.Visit(d.at.Host)
+			if err != nil {
+				return "", err
+			}
+			defer leave()
+		}
+	}
+	if err := d.checkRobots(ctx); err != nil {
+		return "", err
+	}
+	return d.hop(ctx, u)
+}
+
+// toleratedInterval is the longest time between a host's requests that the chain
+// waits out. One that came back later might have to begin again, and could then
+// never get past a second hop to the same host.
+func (d *download) toleratedInterval(again bool) time.Duration {
 	const underWay = 12
 	switch {
-	case slices.Contains(d.visited, host):
+	case again:
 		return pace.MaxDelay
 	case len(d.visited) > 0:
 		return underWay * min(d.fetcher.config.MaxWait, pace.MaxDelay/underWay)
@@ -113,7 +190,9 @@ func (d *download) toleranceFor(host string) time.Duration {
 	return d.fetcher.config.MaxWait
 }
 
-func isDeferred(err error) bool {
-	_, held := errors.AsType[*pace.HeldError](err)
-	return held
+// admitted tells the runtime, which may then start the host's next URL.
+func (d *download) admitted(more bool) {
+	if d.queue != nil && d.queue.Admitted != nil && !d.forRobots {
+		d.queue.Admitted(more)
+	}
 }

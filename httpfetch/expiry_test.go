@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/robots"
 )
 
 // memorySite stands in for every origin, since a fake clock rules out sockets.
@@ -57,7 +58,7 @@ func (s *memorySite) dial(context.Context, string, string) (net.Conn, error) {
 
 func (s *memorySite) want(port int, outcome core.Outcome, robotsFetches int) {
 	s.t.Helper()
-	result, err := s.fetcher.ProcessURL(s.t.Context(), core.Request{URL: fmt.Sprintf("http://127.0.0.1:%d/a", port)}, &robotsBody{})
+	result, err := s.fetcher.ProcessURL(s.t.Context(), core.Request{URL: fmt.Sprintf("http://127.0.0.1:%d/a", port)}, &robots.Body{})
 	if err != nil || result.Outcome != outcome || s.robotsFetches != robotsFetches {
 		s.t.Fatalf("got %q, %v after %d fetches of robots.txt, want %s after %d", result.Outcome, err, s.robotsFetches, outcome, robotsFetches)
 	}
@@ -82,7 +83,7 @@ func TestRobotsCacheForgetsTheOldest(t *testing.T) {
 		fmt.Fprintf(&rules, "Disallow: /%01000d\n", i)
 	}
 	site := newMemorySite(t, rules.String())
-	origins := maxRobotsBytes/rules.Len() + 5
+	origins := robots.MaxCacheBytes/rules.Len() + 5
 	for port := 1; port <= origins; port++ {
 		site.want(port, core.OK, port)
 	}

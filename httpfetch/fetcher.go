@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/urlflow/urlflow/core"
-	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/pace"
+	"github.com/urlflow/urlflow/httpfetch/internal/robots"
 	"github.com/urlflow/urlflow/httpfetch/internal/transport"
 	"github.com/urlflow/urlflow/httpfetch/internal/uplink"
 )
@@ -19,7 +19,7 @@ type Fetcher struct {
 	headers   headers
 	pacer     *pace.Pacer
 	transport *transport.Transport
-	robots    *robotsCache
+	robots    *robots.Cache
 	origins   *origins
 	uplink    *uplink.Monitor
 	buffers   sync.Pool
@@ -43,7 +43,7 @@ func newFetcher(config Config, pacer *Pacer, dial func(ctx context.Context, netw
 	config = config.withDefaults()
 	f := &Fetcher{
 		config: config, headers: newHeaders(config), pacer: pacer.pace,
-		robots: newRobotsCache(), origins: newOrigins(config),
+		robots: robots.NewCache(), origins: newOrigins(),
 	}
 	f.transport = transport.New(transport.Config{
 		Timeout: config.Timeout, ConnectTimeout: config.ConnectTimeout, IdleTimeout: config.IdleTimeout, RetryWait: config.RetryWait,
@@ -61,33 +61,24 @@ func newFetcher(config Config, pacer *Pacer, dial func(ctx context.Context, netw
 // ProcessURL implements [core.Fetcher]. It reads the URL as [Host] does.
 //
 // When a host asks for a pause, the result has a Deferral: call again after it,
-// with the result's Attempts.
+// with the result's Attempts. A request with a Queue is deferred for other waits too.
 func (f *Fetcher) ProcessURL(ctx context.Context, req core.Request, body core.Sink) (core.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return core.Result{}, err
 	}
-	d := f.newDownload(body, req.MaxBody, req.Attempts)
+	d := f.newDownload(req, body)
 	err := d.run(ctx, req.URL)
-	if err == nil {
-		d.result.Outcome = core.OK
-		return d.result, nil
-	}
-	if ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil {
 		return core.Result{}, ctx.Err()
 	}
-
-	held, _ := errors.AsType[*pace.HeldError](err)
-	if failed, ok := failure.As(err); ok {
-		if held = d.pause; held == nil || !d.mayRetry() {
-			d.result.Outcome, d.result.Error = failed.Outcome, failed.Error()
+	result, err := d.conclude(err)
+	if req.Queue != nil && req.Queue.Backlog <= 1 && result.Deferral == nil {
+		// On a list of small hosts, idle connections would otherwise be most of the memory.
+		if f.transport.CloseIdleTo(d.start); d.at.Host == d.home && !d.at.SameOrigin(d.start) {
+			f.transport.CloseIdleTo(d.at)
 		}
-	} else if held == nil {
-		return core.Result{}, err
 	}
-	if held != nil {
-		d.result.Deferral = &core.Deferral{Host: held.Host, Until: held.Until}
-	}
-	return d.result, nil
+	return result, err
 }
 
 // Close closes the idle connections. Downloads that are under way run on.

@@ -11,14 +11,13 @@ import (
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
-const maxTroubledOrigins = 1 << 15
+const maxTroubledOrigins, maxAnsweringOrigins = 1 << 15, 1 << 14
 
-// origins remembers the origins that have given trouble.
+// origins keeps the breakers of the origins that are in trouble, and when others last answered.
 type origins struct {
 	mu       sync.Mutex
 	troubled *lru.Cache[*trouble]
-	// blip is how long failures must go on to count as more than a moment's.
-	blip time.Duration
+	answers  *lru.Cache[*time.Time]
 }
 
 type trouble struct {
@@ -26,62 +25,98 @@ type trouble struct {
 	last    *failure.Error
 }
 
-func newOrigins(config Config) *origins {
-	return &origins{troubled: lru.New[*trouble](maxTroubledOrigins, nil), blip: 6 * config.RetryWait}
+// health is what is known of an origin at one moment.
+type health struct {
+	hostpolicy.Verdict
+	outage core.Outage
+	// last is the latest failure. It is set if the verdict is to give up.
+	last *failure.Error
 }
 
-// admit fails if the origin is down.
-// After a burst of failures, it asks for a wait before the try that settles it.
-func (o *origins) admit(to weburl.Target) (wait time.Duration, err error) {
+func newOrigins() *origins {
+	return &origins{troubled: lru.New[*trouble](maxTroubledOrigins, nil), answers: lru.New[*time.Time](maxAnsweringOrigins, nil)}
+}
+
+func (o *origins) health(to weburl.Target) health {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	t := o.find(to)
-	if t == nil {
-		return 0, nil
+	if o.troubled.Len() == 0 {
+		return health{}
 	}
-	switch givenUp, wait := t.breaker.Check(time.Now(), o.blip); {
-	case !givenUp:
-		return wait, nil
-	case t.last.Transient || t.last.Stage == failure.Unanswered:
-		return 0, failure.Permanent(core.HostDown, "not tried, as the host keeps failing: %s", t.last.Reason).At(failure.Untried)
-	default:
-		// A bad certificate, say, tells the user more than "down" would.
-		return 0, failure.Permanent(t.last.Outcome, "%s", t.last.Reason).At(failure.Untried)
+	origin := to.Origin()
+	t, found := o.troubled.Get(origin)
+	if !found {
+		return health{}
 	}
+	since, deadline := t.breaker.Outage()
+	return health{t.breaker.Check(time.Now()), core.Outage{Origin: origin, Since: since, Deadline: deadline}, t.last}
+}
+
+// lastAnswer is zero if none is remembered.
+func (o *origins) lastAnswer(to weburl.Target) time.Time {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.answerOf(to.Origin())
 }
 
 func (o *origins) answered(to weburl.Target) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if t := o.find(to); t != nil {
-		t.breaker.Answered()
+	if o.noteAnswer(to); o.troubled.Len() > 0 {
+		o.troubled.Remove(to.Origin())
 	}
 }
 
-func (o *origins) failed(to weburl.Target, f *failure.Error) {
-	o.amend(to, func(t *trouble) {
-		t.last = f
-		t.breaker.Failed(time.Now(), f.Transient, o.blip)
-	})
-}
-
-func (o *origins) amend(to weburl.Target, change func(*trouble)) {
+func (o *origins) erred(to weburl.Target, untried bool, terms hostpolicy.Terms) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	t := o.find(to)
-	if t == nil {
-		t = &trouble{}
-		o.troubled.Add(to.Origin(), t)
-	}
-	change(t)
+	o.noteAnswer(to)
+	o.troubleOf(to.Origin()).breaker.Erred(time.Now(), untried, terms)
 }
 
-func (o *origins) find(to weburl.Target) *trouble {
-	if o.troubled.Len() == 0 {
-		return nil
+func (o *origins) failed(to weburl.Target, cause *failure.Error, f hostpolicy.Failure, terms hostpolicy.Terms) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	t := o.troubleOf(to.Origin())
+	t.last = cause
+	t.breaker.Failed(time.Now(), f, terms)
+}
+
+func (o *origins) noteAnswer(to weburl.Target) {
+	if at, found := o.answers.Get(to.Origin()); found {
+		*at = time.Now()
+	} else {
+		o.answers.Add(to.Origin(), new(time.Now()))
 	}
-	t, _ := o.troubled.Get(to.Origin())
+}
+
+func (o *origins) answerOf(origin string) time.Time {
+	if at, found := o.answers.Peek(origin); found {
+		return *at
+	}
+	return time.Time{}
+}
+
+func (o *origins) troubleOf(origin string) *trouble {
+	t, found := o.troubled.Get(origin)
+	if !found {
+		t = &trouble{}
+		t.breaker.Answered(o.answerOf(origin))
+		o.troubled.Add(origin, t)
+	}
 	return t
+}
+
+// restore takes up a stored outage, unless more is known of its origin.
+func (o *origins) restore(outage core.Outage) {
+	if outage.Origin == "" {
+		return
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.answerOf(outage.Origin).After(outage.Since) && !o.troubled.Contains(outage.Origin) {
+		o.troubled.Add(outage.Origin, &trouble{breaker: hostpolicy.Restore(outage.Since)})
+	}
 }
 
 func (o *origins) forget() {

@@ -16,6 +16,15 @@ type Limits struct {
 	// HostConcurrency is the number of requests in flight to one host, and
 	// Concurrency the number in all.
 	HostConcurrency, Concurrency int
+	// AddressRate and AddressConcurrency hold for one IP address, over all its host
+	// names. They are never stricter than Rate and HostConcurrency, and leave out a
+	// host that HostRates allows more. With either, refusals from several names slow
+	// their address. They do not hold behind a proxy, nor for [Pacer.Acquire].
+	AddressRate        float64
+	AddressConcurrency int
+	// MaxStalled requests that only wait for a silent server do not count against
+	// Concurrency. If it is not positive, all do.
+	MaxStalled int
 }
 
 // Pacer makes requests wait for their turn: in order for each host, with hosts
@@ -41,3 +50,7 @@ func (p *Pacer) Acquire(ctx context.Context, host string) (release func(), err e
 // Rate is the requests a second that the host is allowed now, or 0 for any number.
 // It is below the limits' if the host has asked for that, or keeps refusing.
 func (p *Pacer) Rate(host string) float64 { return p.pace.Rate(host) }
+
+// Crowded reports whether requests are waiting for nothing but Concurrency, so that
+// starting more downloads would gain nothing.
+func (p *Pacer) Crowded() bool { return p.pace.Crowded() }

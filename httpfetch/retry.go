@@ -14,7 +14,7 @@ import (
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 )
 
-// retry makes attempts until one ends for good, and returns that one's error.
+// retry makes attempts until one ends for good or is to be deferred, and returns that one's error.
 //
 // The client's transport is the download itself. Its unit of retrying is thus a
 // whole attempt, redirects and body included, and it cannot reach the shared
@@ -22,14 +22,14 @@ import (
 func (d *download) retry(ctx context.Context) error {
 	// Most downloads need one attempt, and are spared the client's cost.
 	u := d.start.URL()
-	if d.firstErr = d.attempt(ctx, u); d.firstErr == nil {
+	if d.firstErr = d.try(ctx, u); d.firstErr == nil {
 		return nil
 	}
 	client := retryablehttp.Client{
 		HTTPClient:   &http.Client{Transport: d},
 		RetryMax:     d.fetcher.config.Retries,
 		CheckRetry:   d.checkRetry,
-		Backoff:      d.backoff,
+		Backoff:      func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return d.backoff() },
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
 	req := http.Request{Method: http.MethodGet, URL: u, Header: http.Header{}}
@@ -50,7 +50,7 @@ func (d *download) RoundTrip(req *http.Request) (*http.Response, error) {
 		d.firstErr = nil
 		return nil, err
 	}
-	if err := d.attempt(req.Context(), req.URL); err != nil {
+	if err := d.try(req.Context(), req.URL); err != nil {
 		return nil, err
 	}
 	return &http.Response{StatusCode: d.result.Status, Body: http.NoBody}, nil
@@ -62,12 +62,20 @@ func (d *download) checkRetry(ctx context.Context, _ *http.Response, err error) 
 		return false, nil
 	}
 	d.fetcher.config.Logger.DebugContext(ctx, "retrying", "host", d.start.Host, "attempts", d.result.Attempts, "cause", failed.Error())
-	return true, nil
+	return d.retriesHere(), nil
+}
+
+// retriesHere reports whether the wait for the next attempt is sat out in memory.
+// With a queue that is worth it only for the first, short one, of a URL that has no
+// untried ones behind it.
+func (d *download) retriesHere() bool {
+	return d.queue == nil ||
+		d.queue.Backlog <= 1 && d.result.Attempts == 1 && !d.forRobots && d.fetcher.origins.health(d.at).Action == hostpolicy.Go
 }
 
 func (d *download) mayRetry() bool { return d.result.Attempts <= d.fetcher.config.Retries }
 
 // backoff ignores the client's count, which lacks the attempts before a deferral.
-func (d *download) backoff(_, _ time.Duration, _ int, _ *http.Response) time.Duration {
+func (d *download) backoff() time.Duration {
 	return hostpolicy.Backoff(d.fetcher.config.RetryWait, d.result.Attempts, rand.Float64())
 }

@@ -5,165 +5,144 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
-	"github.com/urlflow/urlflow/httpfetch/internal/lru"
 	"github.com/urlflow/urlflow/httpfetch/internal/robots"
-	"github.com/urlflow/urlflow/httpfetch/internal/wait"
-	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
-const (
-	robotsLifetime = 24 * time.Hour // RFC 9309, section 2.4
-	// unreachableLifetime is how long a robots.txt that kept failing is not asked for.
-	unreachableLifetime = time.Minute
-	maxRobotsOrigins    = 1 << 16
-	maxRobotsBytes      = 16 << 20
-)
+// unreachableLifetime is how long a robots.txt that kept failing is not asked for.
+const unreachableLifetime = time.Minute
 
-// robotsCache holds each origin's robots.txt. All who want it share one fetch.
-type robotsCache struct {
-	mu    sync.Mutex
-	files *lru.Cache[*robotsFile]
-	bytes int
-}
+// errRobotsKnown ends the chain of a robots.txt that leads to one in the cache.
+var errRobotsKnown = errors.New("the robots.txt is that of another origin")
 
-// robotsFile is read-only once done is closed.
-type robotsFile struct {
-	done  chan struct{}
-	rules robots.Rules
-	// err is why there are no rules, and last the result of the last attempt.
-	err     error
-	last    struct{ attempts, status int }
-	expires time.Time
-	// bytes is what the cache has counted for it.
-	bytes int
-}
-
-func newRobotsCache() *robotsCache {
-	c := &robotsCache{}
-	c.files = lru.New(maxRobotsOrigins, func(_ string, file *robotsFile) { c.bytes -= file.bytes })
-	return c
-}
-
-// checkRobots fails unless the target's robots.txt allows it.
-func (d *download) checkRobots(ctx context.Context, to weburl.Target) error {
-	if d.forRobots || d.fetcher.config.IgnoreRobots {
+// checkRobots fails unless the robots.txt of the chain's present hop allows it.
+func (d *download) checkRobots(ctx context.Context) error {
+	f, to := d.fetcher, d.at
+	if d.forRobots {
+		return d.adoptRobots()
+	}
+	if f.config.IgnoreRobots {
 		return nil
 	}
-	file, err := d.fetcher.robots.get(ctx, to, func(file *robotsFile) { d.fetchRobots(ctx, to, file) })
+	file, err := f.robots.Get(ctx, to.Origin(), func(old robots.File) robots.File { return d.fetchRobots(ctx, old.Failed) })
 	switch {
 	case err != nil:
 		return err
-	case file.err != nil:
-		d.result.Status = file.last.status
-		if !isDeferred(file.err) && file.last.attempts > 0 && d.result.FetchedAt.IsZero() {
+	case file.Failed != nil:
+		d.result.Status = file.Failed.Status
+		if _, ok := failure.As(file.Failed.Err); ok && file.Failed.Tried && d.result.FetchedAt.IsZero() {
 			// The attempts at the file stand in for those that the URL never had.
-			d.result.Attempts, d.result.FetchedAt = file.last.attempts, time.Now()
+			if d.result.FetchedAt = time.Now(); d.queue == nil {
+				d.result.Attempts = file.Failed.Attempts
+			}
 		}
-		return file.err
-	case !file.rules.Allows(to.Resource):
+		return file.Failed.Err
+	case !file.Rules.Allows(to.Resource):
 		return failure.Permanent(core.RobotsDenied, "the robots.txt of %s forbids it", to.Authority).At(failure.Untried)
 	}
 	return nil
 }
 
-// get calls fetch on this goroutine if the file is neither known nor on its way.
-func (c *robotsCache) get(ctx context.Context, to weburl.Target, fetch func(*robotsFile)) (*robotsFile, error) {
-	for origin := to.Origin(); ; {
-		c.mu.Lock()
-		file, known := c.files.Get(origin)
-		if !known || wait.IsClosed(file.done) && time.Now().After(file.expires) {
-			next := &robotsFile{done: make(chan struct{})}
-			if known && isDeferred(file.err) {
-				next.last = file.last
-			}
-			c.files.Remove(origin)
-			c.files.Add(origin, next)
-			c.mu.Unlock()
-			fetch(next)
-			c.keep(origin, next)
-			return next, nil
-		}
-		c.mu.Unlock()
-
-		if err := wait.Closed(ctx, file.done); err != nil {
-			return nil, err
-		}
-		// If the download that fetched it was cancelled, another takes over.
-		if !errors.Is(file.err, context.Canceled) && !errors.Is(file.err, context.DeadlineExceeded) {
-			return file, nil
-		}
-	}
+// atOtherRobots reports whether the chain of a robots.txt is at that of another
+// origin, as when a site redirects everything to https or to a CDN.
+func (d *download) atOtherRobots() bool {
+	return d.at.Resource == robots.Path && !d.at.SameOrigin(d.start)
 }
 
-func (c *robotsCache) keep(origin string, file *robotsFile) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	close(file.done)
-	if kept, _ := c.files.Peek(origin); kept == file {
-		file.bytes = file.rules.Bytes()
-		c.bytes += file.bytes
-	}
-	for c.bytes > maxRobotsBytes {
-		c.files.RemoveOldest()
-	}
-}
-
-// fetchRobots fills in the file by RFC 9309, section 2.3.1.
-func (d *download) fetchRobots(ctx context.Context, to weburl.Target, file *robotsFile) {
-	body := &robotsBody{}
-	to.Resource = "/robots.txt"
-	sub := d.fetcher.newDownload(body, 0, file.last.attempts)
-	sub.start, sub.forRobots, sub.foreign = to, true, !to.SameOrigin(d.start)
-	sub.visited, sub.inherited = slices.Clone(d.visited), len(d.visited)
-	err := sub.retry(ctx)
-	file.last.attempts = sub.result.Attempts
-	status := sub.result.Status
-	if status/100 != 2 {
-		file.last.status = status
-	}
-
-	f, failed := failure.As(err)
-	switch {
-	case err == nil || errors.Is(err, errRobotsFull):
-		file.rules, file.expires = robots.Parse(body.data, d.fetcher.config.UserAgent), time.Now().Add(robotsLifetime)
-		if file.rules.CrawlDelay > 0 {
-			d.fetcher.pacer.SetCrawlDelay(to.Host, file.rules.CrawlDelay)
+func (d *download) adoptRobots() error {
+	if d.forRobots && d.atOtherRobots() {
+		if file, known := d.fetcher.robots.Known(d.at.Origin()); known {
+			d.adopted = &file
+			return errRobotsKnown
 		}
-	case ctx.Err() != nil:
-		file.err = ctx.Err()
-	case !failed:
-		file.err = err
-	case sub.pause != nil && sub.mayRetry():
-		file.err = sub.pause
-	case status == 0:
-		// The host itself is out of reach, which is then the result.
-		file.err = failure.Permanent(f.Outcome, "%s", f.Reason).At(failure.Untried)
-	case status != http.StatusTooManyRequests && (status/100 == 4 || status/100 == 3 && !f.Transient && f.Outcome != core.HostDown):
-		file.expires = time.Now().Add(robotsLifetime)
-	default:
-		file.err = failure.Permanent(core.RobotsUnreachable, "the robots.txt of %s could not be read: %s", to.Authority, f.Reason).At(failure.Untried)
-		file.expires = time.Now().Add(unreachableLifetime)
 	}
-}
-
-var errRobotsFull = errors.New("the robots.txt goes on past what is read")
-
-// robotsBody stops a download once it has more than will be parsed.
-type robotsBody struct{ data []byte }
-
-func (b *robotsBody) Write(p []byte) (int, error) {
-	if b.data = append(b.data, p...); len(b.data) > robots.MaxBytes {
-		return len(p), errRobotsFull
-	}
-	return len(p), nil
-}
-
-func (b *robotsBody) Rewind() error {
-	b.data = nil
 	return nil
+}
+
+// fetchRobots gets the file of the chain's present hop. last is the fetch before, if that failed.
+func (d *download) fetchRobots(ctx context.Context, last *robots.Failed) robots.File {
+	f, body := d.fetcher, &robots.Body{}
+	sub := f.newDownload(core.Request{Queue: d.queue}, body)
+	sub.start, sub.home, sub.forRobots, sub.foreign = d.at, d.home, true, !d.at.SameOrigin(d.start)
+	sub.start.Resource = robots.Path
+	sub.inherited, sub.stays = slices.Clone(d.visited), !d.mayLeave
+	if last != nil && (d.queue != nil || isDeferred(last.Err)) {
+		sub.result.Attempts, sub.note = last.Attempts, readNote(last.Resume, sub.start)
+	}
+	before := sub.result.Attempts
+	err := sub.retry(ctx)
+	// Having begun at the host, the URL stays for its turn there.
+	d.permit.Tolerance.LeavesCrowds = false
+
+	file := sub.robotsFile(ctx, body.Data, err)
+	if file.Failed != nil {
+		file.Failed.Tried = sub.result.Attempts > before
+		return file
+	}
+	f.origins.answered(sub.start)
+	f.obeyCrawlDelay(sub.start.Host, file)
+	if sub.atOtherRobots() && sub.adopted == nil && sub.result.Status/100 != 3 {
+		f.obeyCrawlDelay(sub.at.Host, file)
+		f.robots.Offer(sub.at.Origin(), file)
+	}
+	return file
+}
+
+func (f *Fetcher) obeyCrawlDelay(host string, file robots.File) {
+	if file.Rules.CrawlDelay > 0 {
+		f.pacer.SetCrawlDelay(host, file.Rules.CrawlDelay)
+	}
+}
+
+// robotsFile judges how the download of a robots.txt ended, by RFC 9309, section 2.3.1.
+func (d *download) robotsFile(ctx context.Context, body []byte, err error) robots.File {
+	status := d.result.Status
+	failedWith := func(err error) robots.File {
+		failed := &robots.Failed{Err: err, Attempts: d.result.Attempts}
+		if status/100 != 2 {
+			failed.Status = status
+		}
+		if isDeferred(err) {
+			failed.Resume = d.writeNote(true)
+		}
+		return robots.File{Failed: failed}
+	}
+
+	switch failed, isFailure := failure.As(err); {
+	case d.adopted != nil:
+		return *d.adopted
+	case err == nil || errors.Is(err, robots.ErrFull):
+		return robots.File{Rules: robots.Parse(body, d.fetcher.config.UserAgent), Expires: time.Now().Add(robots.Lifetime)}
+	case ctx.Err() != nil:
+		return failedWith(ctx.Err())
+	case !isFailure:
+		return failedWith(err)
+	case d.pause != nil && d.mayRetry():
+		return failedWith(d.pause)
+	case status != http.StatusTooManyRequests && status/100 == 4 && (!failed.Transient || !d.mayRetry()),
+		status/100 == 3 && !failed.Transient && failed.Outcome != core.HostDown && failed.Outcome != core.RobotsUnreachable:
+		return robots.File{Expires: time.Now().Add(robots.Lifetime)}
+	default:
+		// For a queue, the origin is down until its breaker says that patience has ended.
+		cause := d.robotsFailure(failed)
+		cause.Transient = cause.Transient && d.queue != nil
+		file := failedWith(cause.At(failure.Untried))
+		if status != 0 && !cause.Transient {
+			file.Expires = time.Now().Add(unreachableLifetime)
+		}
+		return file
+	}
+}
+
+// robotsFailure is what the failure of a robots.txt means for its origin's URLs. If
+// the host itself is out of reach, that is their result.
+func (d *download) robotsFailure(failed *failure.Error) *failure.Error {
+	cause := *failed
+	if d.result.Status != 0 {
+		cause.Outcome, cause.Reason = core.RobotsUnreachable, "the robots.txt of "+d.start.Authority+" could not be read: "+failed.Reason
+	}
+	return &cause
 }

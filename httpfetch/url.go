@@ -19,3 +19,7 @@ func Normalize(rawURL string) (string, error) {
 	}
 	return t.String(), nil
 }
+
+// HostName returns what [Host] would for a URL of this host, which may have a port
+// and may be an IPv6 address without brackets.
+func HostName(host string) (string, error) { return weburl.Name(host) }

@@ -2,6 +2,7 @@ package pace
 
 import (
 	"context"
+	"net/netip"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -16,10 +17,10 @@ func TestSlowHandshakesNeitherBunchNorSlowRequests(t *testing.T) {
 		for i := range cap(sent) {
 			wg.Go(func() {
 				u := Permit{Pacer: p}
-				_ = u.Begin(t.Context(), "a")
+				_ = u.Begin(t.Context(), "a", netip.Addr{})
 				defer u.End()
 				time.Sleep(time.Duration(i%3) * 70 * time.Millisecond)
-				_ = u.Send(t.Context(), func() {})
+				_ = u.Send(t.Context(), netip.Addr{})
 				sent <- time.Now()
 				time.Sleep(80 * time.Millisecond)
 			})

@@ -4,60 +4,96 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/core/hostpolicy"
 )
 
-// maxSlowdowns bounds the hosts that have asked for a slower pace. Most have not.
-const maxSlowdowns = 1 << 16
-
-// holds reports whether a Permit with this Tolerance should come back later.
-func (h *hostState) holds(now time.Time, p Tolerance) bool {
-	s := h.slowdown
-	return s.Delay(now) > 0 && (!p.Pauses && s.Paused(now) || s.Interval() > p.Interval)
-}
-
-// Tolerance says which of a host's own demands a Permit waits out.
+// Tolerance says which waits a permit sits out. Any other ends it with a [HeldError].
 type Tolerance struct {
-	Pauses   bool
+	// Pauses are those of Retry-After.
+	Pauses bool
+	// Interval is the longest time between requests that a host may ask for.
 	Interval time.Duration
+	// LeavesCrowds is set if it had rather come back than join a long queue at its address.
+	LeavesCrowds bool
 }
 
-// HeldError means that a request was not sent, because its host must be left alone.
-type HeldError struct {
-	Host  string
-	Until time.Time
-}
+// HeldError means that a request was not sent, and should come back later.
+type HeldError core.Deferral
 
 func (e *HeldError) Error() string {
-	return fmt.Sprintf("%s must be left alone until %s", e.Host, e.Until.Format(time.RFC3339))
+	return fmt.Sprintf("%s must be waited for until %s", e.Host, e.Until.Format(time.RFC3339))
 }
 
-// amend changes a host's slowdown, for the permits that are waiting too.
-func (p *Pacer) amend(host string, change func(*hostState)) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	now := time.Now()
-	h := p.host(host, now)
-	if h.slowdown == nil {
-		h.slowdown = new(hostpolicy.Slowdown)
-		h.slowdown.Sent(now)
+// held fails if the host asks for more than the permit tolerates.
+func (p *Permit) held(now time.Time) error {
+	s := p.host.hostSlowdown
+	if s == nil || s.Delay(now) == 0 || (p.Tolerance.Pauses || !s.Paused(now)) && s.Interval() <= p.Tolerance.Interval {
+		return nil
 	}
-	p.slowdowns.Add(h.name, h.slowdown)
-	change(h)
-	p.advance(h, now)
+	return &HeldError{Host: p.host.name, Until: now.Add(s.Delay(now)), Cause: core.Pause}
 }
 
-// Pause obeys a Retry-After.
-func (p *Pacer) Pause(host string, until time.Time) {
-	p.amend(host, func(h *hostState) { h.slowdown.Pause(until) })
+// turnAway ends the wait of the permits that a host holds.
+func turnAway(host *server, now time.Time) {
+	for _, g := range []*gate{&host.begin, &host.send} {
+		g.waiting.each(func(p *Permit) {
+			if err := p.held(now); err != nil {
+				p.leaveQueue()
+				p.verdict <- err
+			}
+		})
+	}
+}
+
+// Served notes an answer that was no refusal.
+func (p *Permit) Served() { p.served = true }
+
+// speedUp needs the pacer's mutex.
+func (p *Permit) speedUp(now time.Time) {
+	if s := p.host.hostSlowdown; s != nil {
+		s.Served()
+	}
+	if a := p.address; a != nil && a.addressSlowdown != nil {
+		a.addressSlowdown.Answered(now, p.host.name, false, a.send.interval())
+	}
+}
+
+// Refused notes a 429 or a 503. until is the end of the pause that it names, or zero.
+func (p *Permit) Refused(until time.Time, retry bool) {
+	pacer := p.Pacer
+	now := pacer.lock()
+	defer pacer.unlock()
+	if slowdown := pacer.slowdownOf(p.host, now); until.IsZero() {
+		slowdown.Refused(p.host.send.interval(), retry)
+	} else {
+		slowdown.Pause(until)
+	}
+	pacer.review(p.host, now)
+
+	if a := p.address; a != nil {
+		if a.addressSlowdown == nil {
+			a.addressSlowdown = new(hostpolicy.AddressSlowdown)
+		}
+		pacer.addressSlowdowns.Add(a.ip.String(), a.addressSlowdown)
+		a.addressSlowdown.Answered(now, p.host.name, true, a.send.interval())
+	}
 }
 
 // SetCrawlDelay obeys a robots.txt.
 func (p *Pacer) SetCrawlDelay(host string, delay time.Duration) {
-	p.amend(host, func(h *hostState) { h.slowdown.SetCrawlDelay(delay) })
+	now := p.lock()
+	defer p.unlock()
+	s := p.host(host, now)
+	p.slowdownOf(s, now).SetCrawlDelay(delay)
+	p.review(s, now)
 }
 
-// SlowDown answers a refusal that named no pause.
-func (p *Pacer) SlowDown(host string, retry bool) {
-	p.amend(host, func(h *hostState) { h.slowdown.Refused(h.send.interval(), retry) })
+func (p *Pacer) slowdownOf(host *server, now time.Time) *hostpolicy.Slowdown {
+	if host.hostSlowdown == nil {
+		host.hostSlowdown = new(hostpolicy.Slowdown)
+		host.hostSlowdown.Sent(now)
+	}
+	p.hostSlowdowns.Add(host.name, host.hostSlowdown)
+	return host.hostSlowdown
 }

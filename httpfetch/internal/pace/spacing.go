@@ -35,7 +35,7 @@ func (s *spacing) delay(now time.Time) time.Duration {
 	if s.limiter == nil {
 		return 0
 	}
-	return s.timeFor(1 - s.limiter.TokensAt(now))
+	return max(s.timeFor(1-s.limiter.TokensAt(now)), 0)
 }
 
 // take records an event that is due. One that is only just late counts from

@@ -8,7 +8,7 @@ import (
 
 // Allows reports whether a path, with its query, may be requested.
 func (r Rules) Allows(resource string) bool {
-	if len(r.rules) == 0 || resource == "/robots.txt" {
+	if len(r.rules) == 0 || resource == Path {
 		return true
 	}
 	resource = normalise(resource)

@@ -1,4 +1,4 @@
-// Package robots reads robots.txt files as RFC 9309 says.
+// Package robots reads, matches and keeps robots.txt files as RFC 9309 says.
 package robots
 
 import (

@@ -32,9 +32,11 @@ func (b *Body) Read(p []byte) (int, error) {
 		return 0, b.err
 	}
 	x := b.exchange
-	x.expectData()
+	x.expectBody()
 	n, err := x.response.Body.Read(p)
-	x.gotData()
+	if cancelled := x.gotData(); err == nil {
+		err = cancelled
+	}
 	b.size += int64(n)
 
 	switch length := x.response.ContentLength; {
@@ -69,7 +71,7 @@ func TooLarge(limit int64) error {
 func (x *Exchange) Discard() {
 	// The body of a 101 is the bare connection, which no cancellation reaches.
 	if mayHaveBody(x.response.StatusCode) && x.response.ContentLength <= maxDiscardBytes {
-		x.allow(maxDiscardTime)
+		x.allow(maxDiscardTime, 0)
 		_, _ = io.CopyN(io.Discard, x.response.Body, maxDiscardBytes)
 	}
 }

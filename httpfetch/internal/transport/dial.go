@@ -96,7 +96,7 @@ func (t *Transport) dialTCP(ctx context.Context, _, address string) (socket net.
 
 // dialProxy is exempt from the guard. A proxy that is away is no URL's fault.
 func (t *Transport) dialProxy(ctx context.Context, host, port string) (socket net.Conn, err error) {
-	addresses, err := t.names.resolve(ctx, host)
+	addresses, err := t.names.Resolve(ctx, host)
 	if err == nil {
 		socket, _, err = t.connect(ctx, addresses, port)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptrace"
+	"net/netip"
 	"net/url"
 	"sync/atomic"
 	"time"
@@ -28,10 +29,14 @@ type Request struct {
 
 // Gate paces a request.
 type Gate interface {
-	// Send returns once the request may be written to its connection. It is called
-	// again if the request has to be repeated on another. If it cannot return at
-	// once it calls waiting first, which stops the attempt's clock.
-	Send(ctx context.Context, waiting func()) error
+	// Send returns once the request may be written to its connection, which leads to
+	// that address or to a proxy. It is called again if the request has to be repeated
+	// on another.
+	Send(context.Context, netip.Addr) error
+	// Stall says, on any goroutine, that the server is silent. Resume follows if it
+	// speaks after all, and returns once its answer may be read.
+	Stall()
+	Resume(context.Context) error
 }
 
 // Exchange is one request on the wire, from dialling to the end of its body. It
@@ -51,7 +56,7 @@ type Exchange struct {
 // Begin starts a request's clock. A call of [Exchange.End] must follow.
 func (t *Transport) Begin(ctx context.Context, request Request) *Exchange {
 	x := &Exchange{transport: t, request: request}
-	x.watch(ctx, &t.config, request.Spent)
+	x.watch(ctx, &t.config, request.Gate, request.Spent)
 	return x
 }
 
@@ -62,6 +67,7 @@ func (x *Exchange) Send() (*http.Response, error) {
 	x.conn = t.pool.take(key)
 	stale, err := x.roundTrip(key)
 	if stale {
+		x.pause()
 		t.pool.put(x.conn, false)
 		x.conn = nil
 		_, err = x.roundTrip(key)
@@ -83,25 +89,35 @@ func (x *Exchange) Send() (*http.Response, error) {
 func (x *Exchange) roundTrip(key poolKey) (stale bool, err error) {
 	r, wasIdle := &x.request, x.conn != nil
 	if x.conn == nil {
-		if x.conn, err = x.transport.dial(x.ctx, r.To, r.Route, key); err != nil {
+		ctx := x.cancellable()
+		x.expectConnection()
+		if x.conn, err = x.transport.dial(ctx, r.To, r.Route, key); err != nil {
 			return false, x.blameAt(failure.Unanswered, err)
 		}
 	}
-	var waited bool
-	err = r.Gate.Send(x.ctx, func() { waited = true; x.pause() })
-	if x.resume(); err != nil {
+	x.pause()
+	if err = r.Gate.Send(x.ctx, x.conn.address); err != nil || x.cancelled() {
 		return false, x.blameAt(failure.Unanswered, err)
 	}
-	wasIdle = wasIdle || waited && x.conn.Err() != nil
+	ctx := x.ctx
+	if x.conn.http2 {
+		ctx = x.cancellable()
+	} else {
+		x.cancelWith(nil, x.conn)
+	}
+	x.expectHead()
+	// A new connection too may have been idle for long, at the gate.
+	wasIdle = wasIdle || x.conn.Err() != nil
 
 	x.trace.GotFirstResponseByte = func() { x.hadBytes.Store(true) }
 	u := r.To.WireURL(r.URL, r.Route.Proxied())
 	req := http.Request{Method: http.MethodGet, URL: u, Host: cmp.Or(r.Header.Get("Host"), u.Host), Header: r.Header}
-	if x.response, err = x.conn.RoundTrip(req.WithContext(httptrace.WithClientTrace(x.ctx, &x.trace))); err == nil {
-		return false, nil
+	x.response, err = x.conn.RoundTrip(req.WithContext(httptrace.WithClientTrace(ctx, &x.trace))) //nolint:bodyclose // End closes it
+	if err == nil {
+		return false, x.blameAt(failure.Answered, x.gotData())
 	}
 	hadBytes := x.hadBytes.Load()
-	return wasIdle && !hadBytes && x.ctx.Err() == nil, x.blameAt(failure.Unanswered, requestFailure(err, hadBytes))
+	return wasIdle && !hadBytes && !x.cancelled(), x.blameAt(failure.Unanswered, requestFailure(err, hadBytes))
 }
 
 // End frees the connection. It takes the error that the exchange ended with, if
@@ -110,15 +126,16 @@ func (x *Exchange) End(err error) (time.Duration, error) {
 	if x.response != nil {
 		_ = x.response.Body.Close()
 	}
+	spent := x.finish()
 	if x.conn == nil {
-		return x.finish(), err
+		return spent, err
 	}
 	failed, ok := failure.As(err)
 	// HTTP/1.1 might have fared better.
-	blamed := ok && x.conn.http2 && (failed.Stage == failure.Unanswered || failed.Outcome == core.Truncated) && x.caller.Err() == nil
+	blamed := ok && x.conn.http2 && (failed.Stage == failure.Unanswered || failed.Outcome == core.Truncated) && x.ctx.Err() == nil
 	if x.transport.pool.put(x.conn, !blamed); blamed {
 		x.transport.avoidHTTP2(x.request.To)
 		err = failure.Transient(failed.Outcome, "%s", failed.Reason).At(failed.Stage)
 	}
-	return x.finish(), err
+	return spent, err
 }

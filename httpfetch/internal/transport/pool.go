@@ -146,6 +146,19 @@ func (p *pool) closeIdle(forGood bool) {
 	}
 }
 
+func (p *pool) closeIdleWith(key poolKey) {
+	p.mu.Lock()
+	idle := slices.DeleteFunc(slices.Clone(p.offered[key]), func(c *conn) bool { return c.users > 0 })
+	for _, c := range idle {
+		p.leaveIdle(c)
+		p.withdraw(c)
+	}
+	p.mu.Unlock()
+	for _, c := range idle {
+		_ = c.Close()
+	}
+}
+
 // reserve counts a socket that is about to be opened, and makes room for it if need be.
 func (p *pool) reserve() bool {
 	for p.open.Add(1) > int64(p.limit) {

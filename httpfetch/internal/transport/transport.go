@@ -22,6 +22,7 @@ import (
 
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/lru"
+	"github.com/urlflow/urlflow/httpfetch/internal/transport/lookup"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
@@ -29,7 +30,9 @@ const (
 	maxHeaderBytes = 256 << 10
 	// readBufferBytes takes a head and a small body in one system call.
 	readBufferBytes = 8 << 10
-	maxHTTP1Origins = 1 << 15
+	// writeBufferBytes takes a usual request. Thousands of connections each have one.
+	writeBufferBytes = 1 << 10
+	maxHTTP1Origins  = 1 << 15
 )
 
 // Config has the fields of the fetcher's own, with their defaults filled in.
@@ -50,7 +53,7 @@ type Config struct {
 // Transport is safe for concurrent use.
 type Transport struct {
 	config Config
-	names  *names
+	names  *lookup.Resolver
 	guard  guard
 	pool   *pool
 	// These make connections, and keep none.
@@ -65,7 +68,10 @@ type Transport struct {
 // New returns a transport without connections.
 func New(config Config) *Transport {
 	t := &Transport{
-		config: config, names: newNames(config), guard: guard{allowAll: config.AllowPrivate, allowed: config.AllowNets},
+		config: config, guard: guard{allowAll: config.AllowPrivate, allowed: config.AllowNets},
+		names: lookup.New(lookup.Config{
+			Resolver: config.Resolver, Timeout: config.ConnectTimeout, RetryWait: config.RetryWait, MaxOpen: max(config.MaxConnections/8, 1),
+		}),
 		pool: newPool(config.MaxConnections), http1: lru.New[struct{}](maxHTTP1Origins, nil),
 	}
 	t.anyProtocol, t.onlyHTTP1 = t.newConnector(true), t.newConnector(false)
@@ -83,6 +89,7 @@ func (t *Transport) newConnector(http2 bool) *http.Transport {
 		DisableCompression:     true,
 		MaxResponseHeaderBytes: maxHeaderBytes,
 		ReadBufferSize:         readBufferBytes,
+		WriteBufferSize:        writeBufferBytes,
 		HTTP2: &http.HTTP2Config{
 			// Sooner than a request gives up, so that its retry gets a new connection.
 			SendPingTimeout: t.config.IdleTimeout / 2,
@@ -107,6 +114,14 @@ type Route struct {
 // Proxied reports whether the route leads through a proxy.
 func (r Route) Proxied() bool { return r.proxy != nil }
 
+// Address is the one that is dialled first, and invalid behind a proxy.
+func (r Route) Address() netip.Addr {
+	if r.Proxied() {
+		return netip.Addr{}
+	}
+	return r.addresses[0]
+}
+
 // Route looks a target up, and checks its addresses. u is the target's URL.
 func (t *Transport) Route(ctx context.Context, to weburl.Target, u *url.URL) (r Route, err error) {
 	if t.config.Proxy != nil {
@@ -119,7 +134,7 @@ func (t *Transport) Route(ctx context.Context, to weburl.Target, u *url.URL) (r 
 		r.addresses, err = t.permitted(ctx, to.Host)
 	case !t.guard.allowAll:
 		// The proxy may pick any of the addresses, and may know a name that we do not.
-		addresses, _ := t.names.resolve(ctx, to.Host)
+		addresses, _ := t.names.Resolve(ctx, to.Host)
 		if i := slices.IndexFunc(addresses, t.guard.refuses); i >= 0 {
 			err = blocked(addresses[i])
 		}
@@ -128,7 +143,7 @@ func (t *Transport) Route(ctx context.Context, to weburl.Target, u *url.URL) (r 
 }
 
 func (t *Transport) permitted(ctx context.Context, host string) ([]netip.Addr, error) {
-	addresses, err := t.names.resolve(ctx, host)
+	addresses, err := t.names.Resolve(ctx, host)
 	if err != nil || !slices.ContainsFunc(addresses, t.guard.refuses) {
 		return addresses, err
 	}
@@ -141,10 +156,7 @@ func (t *Transport) permitted(ctx context.Context, host string) ([]netip.Addr, e
 // Reaches reports whether a fresh look-up and a connection to the origin succeed.
 func (t *Transport) Reaches(ctx context.Context, origin weburl.Target) bool {
 	addresses, err := t.permitted(ctx, origin.Host)
-	if _, notLiteral := netip.ParseAddr(origin.Host); err == nil && notLiteral != nil {
-		_, err = t.names.ask(ctx, origin.Host)
-	}
-	if err != nil {
+	if _, notLiteral := netip.ParseAddr(origin.Host); err != nil || notLiteral != nil && !t.names.Answers(ctx, origin.Host) {
 		return false
 	}
 	conn, _, err := t.connect(ctx, addresses, origin.Port())
@@ -158,11 +170,17 @@ func (t *Transport) Reaches(ctx context.Context, origin weburl.Target) bool {
 // ProxyWorked reports whether any answer has come through a proxy.
 func (t *Transport) ProxyWorked() bool { return t.proxyWorked.Load() }
 
+// ResolverAnswers reports whether the name server has lately answered any query.
+func (t *Transport) ResolverAnswers() bool { return t.names.Answering() }
+
 // ForgetNames empties the cache of look-ups.
-func (t *Transport) ForgetNames() { t.names.forget() }
+func (t *Transport) ForgetNames() { t.names.Forget() }
 
 // CloseIdle frees the descriptors of the connections that are not in use.
 func (t *Transport) CloseIdle() { t.pool.closeIdle(false) }
+
+// CloseIdleTo closes the direct connections to an origin that are not in use.
+func (t *Transport) CloseIdleTo(origin weburl.Target) { t.pool.closeIdleWith(t.keyOf(origin, Route{})) }
 
 // Close closes the idle connections, and each other one once its requests are over.
 func (t *Transport) Close() { t.pool.closeIdle(true) }

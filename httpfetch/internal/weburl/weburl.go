@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"net/url"
 	"strings"
 	"unicode/utf8"
@@ -33,6 +34,17 @@ func Host(rawURL string) (string, error) {
 	}
 	t, err := fromWHATWG(whatwg.Parse(absolute))
 	return t.Host, err
+}
+
+// Name is [Host] for a host as a person writes it, with or without a port.
+func Name(host string) (string, error) {
+	if addr, err := netip.ParseAddr(host); err == nil && addr.Is6() {
+		host = "[" + host + "]"
+	}
+	if strings.ContainsAny(host, "/*") {
+		return "", errMalformed
+	}
+	return Host("//" + host)
 }
 
 // Target is a normalised http or https URL, without credentials or fragment.
