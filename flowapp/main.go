@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"go.uber.org/fx"
 
@@ -40,7 +41,14 @@ func Main(options ...fx.Option) int {
 	context.AfterFunc(ctx, stop)
 
 	p := &program{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr), options: options}
-	return p.run(ctx, os.Args[1:])
+	p.console.Detach()
+	status := p.run(ctx, os.Args[1:])
+	if status == exitInterrupted {
+		p.console.Flush(300 * time.Millisecond)
+	} else {
+		p.console.Flush(5 * time.Second)
+	}
+	return status
 }
 
 // program is what a command has of the world outside it.

@@ -1,9 +1,12 @@
 package e2e_test
 
 import (
+	"context"
 	"encoding/json"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/urlflow/urlflow/test/harness"
 	"github.com/urlflow/urlflow/test/origin"
@@ -73,4 +76,24 @@ func TestFlagsGoOverVariablesOverTheConfigFile(t *testing.T) {
 	}
 	user.Env = append(user.Env, "URLFLOW_RAT=1")
 	user.Run("fetch", "https://a.test/", "--fetcher", "describe").Expect(2, "URLFLOW_RAT")
+}
+
+func TestARunEndsThoughNobodyReadsItsMessages(t *testing.T) {
+	t.Parallel()
+	unread, pipe, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer unread.Close()
+	defer pipe.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	user, urls := harness.New(t), origin.List("https://a.test", 3000)
+	command := user.Command(ctx, "fetch", user.WriteList("urls.txt", urls), "--fetcher", "describe", "--store", "none", "--out", "out", "--verbose")
+	command.Stderr = pipe
+
+	if err := command.Run(); err != nil {
+		t.Fatal(err)
+	}
+	user.Output("out").OneEach(urls)
 }

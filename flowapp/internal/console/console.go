@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -17,7 +18,9 @@ import (
 
 // Console may be used from many goroutines.
 type Console struct {
-	out   io.Writer
+	out io.Writer
+	// queue is out, once the console no longer waits for its reader.
+	queue *queue
 	style Style
 	// width is nil unless out is a terminal.
 	width func() int
@@ -38,6 +41,21 @@ func New(out io.Writer) *Console {
 		}
 	}
 	return c
+}
+
+// Detach makes the console write in the background, so that a reader who has stopped
+// holds up no work. It is called before the console is shared, and Flush at the end.
+func (c *Console) Detach() {
+	c.queue = newQueue(c.out)
+	c.out = c.queue
+}
+
+// Flush waits until all is written, or the reader has taken nothing for limit.
+func (c *Console) Flush(limit time.Duration) {
+	if dropped := c.queue.takeDropped(); dropped > 0 {
+		c.Logger().Warn("standard error was not read in time, so messages were dropped", "messages", dropped)
+	}
+	c.queue.flush(limit)
 }
 
 // IsTerminal reports whether a stream is a terminal.
