@@ -23,7 +23,9 @@ import (
 type backends struct {
 	factories []FetcherFactory
 	pacer     *httpfetch.Pacer
-	logger    *slog.Logger
+	// calls limits the fetchers that do not use a queue.
+	calls  *httpfetch.Pacer
+	logger *slog.Logger
 	// current has the fetcher in use, after those that it wraps.
 	current []core.Fetcher
 }
@@ -42,7 +44,7 @@ func newBackends(factories []FetcherFactory, lifecycle fx.Lifecycle, logger *slo
 			return nil, fmt.Errorf("the fetcher %q needs a New function and a name of its own", factory.Name)
 		}
 	}
-	b := &backends{factories: factories, pacer: httpfetch.NewPacer(httpfetch.Limits{}), logger: logger}
+	b := &backends{factories: factories, pacer: httpfetch.NewPacer(httpfetch.Limits{}), calls: httpfetch.NewPacer(httpfetch.Limits{}), logger: logger}
 	lifecycle.Append(fx.StopHook(func() error { return closeAll(b.current) }))
 	return b, nil
 }
@@ -62,19 +64,22 @@ func (b *backends) use(s settings.Settings) (lanes.Config, error) {
 		b.logger.Warn("a fetcher that was replaced did not close", "error", err)
 	}
 	b.current = a.built
-	b.pacer.SetLimits(httpfetch.Limits{
-		Rate: s.Rate, HostRates: s.HostRates(), HostConcurrency: s.HostConcurrency, Concurrency: newBudget(s).requests,
-	})
+	b.pacer.SetLimits(limits(s))
+	b.calls.SetLimits(httpfetch.Limits{HostConcurrency: s.HostConcurrency})
 
-	// A lane spends most of its time waiting, for its host's next turn or behind
-	// others at a redirect's target, so it takes several to keep a request in flight.
+	// A lane spends most of its time waiting for its host's rate, so it takes several
+	// to keep a request in flight.
 	const lanesPerRequest, minLanes = 4, 1024
 	config := lanes.Config{
-		Fetcher: guarded{fetcher, b.logger}, HostConcurrency: s.HostConcurrency,
-		MaxActive: max(lanesPerRequest*s.Concurrency, minLanes), MaxBody: int64(s.MaxBody),
+		Fetcher: guarded{fetcher, b.logger}, MinWindow: 2 * s.HostConcurrency, MaxBody: int64(s.MaxBody), MaxPause: s.MaxPause,
+		MaxActive: max(lanesPerRequest*s.Concurrency, minLanes), MaxStalled: maxStalled, Crowded: b.pacer.Crowded,
 	}
-	if factory, _ := b.find(s.Fetcher); !factory.Unpaced {
+	factory, _ := b.find(s.Fetcher)
+	if !factory.Unpaced {
 		config.Rate = b.pacer.Rate
+	}
+	if !factory.UsesQueue {
+		config.Fetcher = limited{config.Fetcher, b.calls}
 	}
 	return config, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/urlflow/urlflow/adapters/flow"
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
+	"github.com/urlflow/urlflow/httpfetch"
 	"github.com/urlflow/urlflow/internal/companion"
 )
 
@@ -80,7 +81,7 @@ func newComputation(lifecycle fx.Lifecycle, base settings.Settings, b *backends,
 		backend, err := b.use(s)
 		if err == nil {
 			applied = s
-			current = flow.Settings{Policy: policy(s), Lanes: backend, MaxBacklog: int64(s.MaxBacklog), CallWait: s.CallWait}
+			current = flow.Settings{Policy: policy(s), Lanes: backend, MaxBacklog: int64(s.MaxBacklog), CallWait: s.CallWait, HostName: httpfetch.HostName}
 		}
 		return err
 	}}

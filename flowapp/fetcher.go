@@ -29,6 +29,10 @@ type FetcherFactory struct {
 	// Unpaced says that the fetcher does not keep to --rate, and may be given a
 	// host's URLs as fast as it takes them.
 	Unpaced bool
+	// UsesQueue says that the fetcher follows [core.Request.Queue], or passes each
+	// request on whole to one that does, and returns that one's deferrals. Any other
+	// is given no queue, and at most --host-concurrency calls at a time for a host.
+	UsesQueue bool
 	// New builds the fetcher, if it is chosen or wrapped. A fetcher that is an
 	// io.Closer is closed when the program ends, perhaps more than once. On Flow, it is
 	// also closed and built again when the settings change, while its downloads may

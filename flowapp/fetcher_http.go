@@ -18,7 +18,7 @@ import (
 )
 
 func httpFactory() FetcherFactory {
-	return FetcherFactory{Name: "http", New: func(env FetcherEnv) (core.Fetcher, error) {
+	return FetcherFactory{Name: "http", UsesQueue: true, New: func(env FetcherEnv) (core.Fetcher, error) {
 		s := env.settings
 		roots, err := trustedRoots(s.CAFile)
 		if err != nil {

@@ -14,7 +14,10 @@ import (
 )
 
 func describeFactory() FetcherFactory {
-	return FetcherFactory{Name: "describe", Unpaced: true, New: func(FetcherEnv) (core.Fetcher, error) { return describe.Fetcher{}, nil }}
+	// It never waits, and so has nothing to tell a queue.
+	return FetcherFactory{Name: "describe", Unpaced: true, UsesQueue: true, New: func(FetcherEnv) (core.Fetcher, error) {
+		return describe.Fetcher{}, nil
+	}}
 }
 
 func replayFactory() FetcherFactory {

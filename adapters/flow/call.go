@@ -32,7 +32,9 @@ func (c *call) handle(k *key) error {
 	input, policy := k.input, c.job.settings.Policy
 	for _, message := range input.Messages {
 		arrival, err := c.streams.arrival(message)
-		k.echoedHost = arrival.Host
+		if k.echoedHost = arrival.Host; k.state.Len() == 0 {
+			k.state.host, arrival.Host = arrival.Host, c.job.hostName(arrival.Host)
+		}
 		if err != nil {
 			err = k.Emit(lanes.Finished{Result: core.Result{Outcome: core.InvalidURL, Error: err.Error()}})
 		} else {
@@ -46,8 +48,8 @@ func (c *call) handle(k *key) error {
 		return nil
 	}
 
-	k.echoedHost = k.state.Batch().Host
-	k.lane = c.job.lane(input.Key, k.echoedHost)
+	k.echoedHost = k.state.host
+	k.lane = c.job.lane(input.Key, k.state.Batch().Host)
 	wasBusy := k.lane.Busy()
 	for _, timer := range input.Timers {
 		k.fired = timer.Trigger
@@ -65,11 +67,17 @@ func (c *call) open(input *companion.Input) (err error) {
 	k := &key{call: c, input: input}
 	c.keys = append(c.keys, k)
 	k.state, err = loadState(input.States[StateName], c.job.settings.MaxBacklog, c.job.newID)
-	if err == nil && k.state.damage != nil {
+	if err != nil {
+		return err
+	}
+	if k.state.Len() > 0 {
+		k.state.batch.Host = c.job.hostName(k.state.host)
+	}
+	if k.state.damage != nil {
 		c.job.logger.Error("a host's state cannot be read; it is kept under the key \"unreadable\" of the new one",
 			"key", []byte(input.Key), "error", k.state.damage)
 	}
-	return err
+	return nil
 }
 
 // collectQuickOnes waits briefly for the downloads that the call started, so that

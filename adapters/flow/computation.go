@@ -39,6 +39,8 @@ type Settings struct {
 	MaxBacklog int64
 	// CallWait is how long a call waits for the downloads that it started.
 	CallWait time.Duration
+	// HostName returns a host as the fetcher spells it.
+	HostName func(host string) (string, error)
 }
 
 // Configure turns the two specs' values under [ParametersKey], either of which

@@ -3,6 +3,7 @@ package flow
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/internal/stamp"
@@ -25,6 +26,9 @@ type stored struct {
 	// Deferred has four numbers for each URL that was deferred: its index, its
 	// attempts, how long it has been held, and until when.
 	Deferred []int64 `yson:"deferred,omitempty"`
+	// Notes has what the fetcher said of some of them. A release that does not know
+	// this key, or those from Hold on, only makes some requests again, or sooner.
+	Notes []storedNote `yson:"notes,omitempty"`
 
 	FirstArrival int64         `yson:"first_arrival,omitempty"`
 	LastArrival  int64         `yson:"last_arrival,omitempty"`
@@ -34,10 +38,27 @@ type stored struct {
 	NotBefore    int64         `yson:"not_before,omitempty"`
 	Paused       time.Duration `yson:"paused,omitempty"`
 
+	Hold         int64      `yson:"hold,omitempty"`
+	HoldCause    core.Cause `yson:"hold_cause,omitempty"`
+	Answered     int64      `yson:"answered,omitempty"`
+	DownOrigin   string     `yson:"down_origin,omitempty"`
+	DownSince    int64      `yson:"down_since,omitempty"`
+	DownDeadline int64      `yson:"down_deadline,omitempty"`
+
 	Unreadable []byte `yson:"unreadable,omitempty"`
 }
 
-const deferredWidth = 4
+type storedNote struct {
+	Index  int        `yson:"i"`
+	Cause  core.Cause `yson:"c,omitempty"`
+	Resume string     `yson:"r,omitempty"`
+}
+
+const (
+	deferredWidth = 4
+	// noteBytes is the most that a stored note takes beside its text.
+	noteBytes = 32
+)
 
 // loadState reads a value, which may be empty. One that cannot be read is set
 // aside, so that it neither blocks the partition nor is lost. One from a newer
@@ -85,15 +106,20 @@ func (v stored) check() error {
 			return errors.New("a deferred URL is not among pending_urls")
 		}
 	}
+	if slices.ContainsFunc(v.Notes, func(n storedNote) bool { return n.Index < 0 || n.Index >= len(v.URLs) }) {
+		return errors.New("a note is for no URL among pending_urls")
+	}
 	return nil
 }
 
 func (s *state) fill(v stored) {
-	s.unreadable = v.Unreadable
+	s.host, s.unreadable = v.Host, v.Unreadable
 	s.batch = core.Batch{
-		Host: v.Host, Flushing: v.Flushing, Paused: v.Paused,
+		Flushing: v.Flushing, Paused: v.Paused,
 		FirstArrival: stamp.Time(v.FirstArrival), LastArrival: stamp.Time(v.LastArrival),
 		Due: stamp.Time(v.Due), Trigger: stamp.Time(v.Trigger), NotBefore: stamp.Time(v.NotBefore),
+		Hold: stamp.Time(v.Hold), HoldCause: v.HoldCause, Answered: stamp.Time(v.Answered),
+		Outage: core.Outage{Origin: v.DownOrigin, Since: stamp.Time(v.DownSince), Deadline: stamp.Time(v.DownDeadline)},
 	}
 	s.entries = make([]core.Entry, len(v.URLs))
 	for i, url := range v.URLs {
@@ -107,6 +133,9 @@ func (s *state) fill(v stored) {
 		e := &s.entries[d[0]]
 		e.Attempts, e.Paused, e.Ready = int(d[1]), time.Duration(d[2]), stamp.Time(d[3])
 	}
+	for _, n := range v.Notes {
+		s.entries[n.Index].Cause, s.entries[n.Index].Resume = n.Cause, n.Resume
+	}
 	// Upstream's example can leave an empty list behind; an idle host has no state.
 	s.changed = len(v.URLs) == 0 && len(v.Unreadable) == 0
 }
@@ -118,18 +147,25 @@ func (s *state) encode() ([]byte, error) {
 	}
 	b := s.batch
 	v := stored{
-		Host: b.Host, URLs: make([]string, len(s.entries)), Version: formatVersion,
+		Host: s.host, URLs: make([]string, len(s.entries)), Version: formatVersion,
 		Flushing: b.Flushing, Paused: b.Paused, Unreadable: s.unreadable,
 		FirstArrival: stamp.Of(b.FirstArrival), LastArrival: stamp.Of(b.LastArrival),
 		Due: stamp.Of(b.Due), Trigger: stamp.Of(b.Trigger), NotBefore: stamp.Of(b.NotBefore),
+		Hold: stamp.Of(b.Hold), HoldCause: b.HoldCause, Answered: stamp.Of(b.Answered),
+		DownOrigin: b.Outage.Origin, DownSince: stamp.Of(b.Outage.Since), DownDeadline: stamp.Of(b.Outage.Deadline),
 	}
+	// Notes get as much room as the backlog, but never push the value past Flow's limit.
+	room := min(s.limit, MaxValueBytes-s.bytes-int64(len(s.unreadable)))
 	for i, e := range s.entries {
 		v.URLs[i] = e.URL
 		if e.ID != 0 {
 			v.IDs = append(append(v.IDs, make([]core.EntryID, i-len(v.IDs))...), e.ID)
 		}
-		if e.Attempts > 0 || e.Paused > 0 {
+		if e.Attempts > 0 || e.Paused > 0 || e.Cause != core.Pause {
 			v.Deferred = append(v.Deferred, int64(i), int64(e.Attempts), int64(e.Paused), stamp.Of(e.Ready))
+		}
+		if size := noteBytes + int64(len(e.Resume)); (e.Cause != core.Pause || e.Resume != "") && size <= room {
+			v.Notes, room = append(v.Notes, storedNote{i, e.Cause, e.Resume}), room-size
 		}
 	}
 	return yson.MarshalFormat(v, yson.FormatBinary)

@@ -79,6 +79,14 @@ func (j *job) closeLanes() {
 	clear(j.lanes)
 }
 
+// hostName leaves a key that is no host as it is. Its URLs then wait one by one.
+func (j *job) hostName(host string) string {
+	if name, err := j.settings.HostName(host); err == nil {
+		return name
+	}
+	return host
+}
+
 func (j *job) newID() core.EntryID {
 	j.lastID++
 	return j.lastID

@@ -19,6 +19,7 @@ import (
 
 func taking(d time.Duration) fake.Fetcher {
 	return func(ctx context.Context, req core.Request, body core.Sink) (core.Result, error) {
+		req.Queue.Admitted(true)
 		time.Sleep(d)
 		return fake.Echo(ctx, req, body)
 	}
@@ -39,7 +40,7 @@ func TestAQuickBatchTakesOneFiringAndNoLongerThanItNeeds(t *testing.T) {
 		if wait := time.Until(p.timer); wait != 5*time.Second {
 			t.Errorf("the flush is due in %s", wait)
 		}
-		if took := p.fire(); took != 200*time.Millisecond {
+		if took := p.fire(); took != 100*time.Millisecond {
 			t.Errorf("the call took %s", took)
 		}
 		p.wantIdleWith(3)
@@ -160,8 +161,6 @@ func TestAStateOfFormatVersion1Resumes(t *testing.T) {
 			calls = append(calls, fmt.Sprint(req.URL, " after ", req.Attempts, " at ", time.Since(start).Truncate(time.Second)))
 			return fake.Echo(ctx, req, body)
 		})
-		p.job.settings.Lanes.HostConcurrency = 1
-		p.job.pool.Reconfigure(p.job.settings.Lanes)
 		var err error
 		p.state, err = os.ReadFile("testdata/version1.yson")
 		check(t, err)
@@ -174,4 +173,19 @@ func TestAStateOfFormatVersion1Resumes(t *testing.T) {
 			t.Errorf("calls = %q", calls)
 		}
 	})
+}
+
+func TestNotesNeverMakeAStateTooLarge(t *testing.T) {
+	for _, limit := range []int64{1 << 20, MaxValueBytes} {
+		s, url := &state{limit: limit}, strings.Repeat("u", 1000)
+		for s.Append(core.Entry{URL: url, Cause: core.Busy, Resume: strings.Repeat("n", 2000), Ready: time.Unix(4e9, 0)}) == nil {
+		}
+		value, err := s.encode()
+		check(t, err)
+		again, err := loadState(value, limit, nil)
+		check(t, err)
+		if int64(len(value)) > min(2*limit, MaxValueBytes)+1024 || again.Len() != s.Len() || (again.entries[0].Resume != "") != (limit == 1<<20) {
+			t.Errorf("under %d, %d of %d URLs take %d bytes", limit, again.Len(), s.Len(), len(value))
+		}
+	}
 }

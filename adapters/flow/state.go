@@ -17,6 +17,8 @@ func BacklogBytes(url string) int64 {
 // state is the core's State on one value, which comes and goes whole with each call.
 type state struct {
 	batch core.Batch
+	// host is as the messages spell it. It is what is stored, and goes into the rows.
+	host string
 	// entries get their ids when First returns them, so few ids need storing.
 	entries []core.Entry
 	newID   func() core.EntryID

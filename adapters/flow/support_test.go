@@ -2,6 +2,7 @@ package flow
 
 import (
 	"log/slog"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,8 +41,9 @@ func newPartition(t *testing.T, fetcher fake.Fetcher) *partition {
 	computation := New(func(any, any) (Settings, error) {
 		return Settings{
 			Policy:     core.Policy{FlushDelay: 5 * time.Second, FlushMaxWait: 15 * time.Second, MaxPause: time.Hour},
-			Lanes:      lanes.Config{Fetcher: fetcher, HostConcurrency: 2, MaxActive: 64},
+			Lanes:      lanes.Config{Fetcher: fetcher, MinWindow: 4, MaxActive: 64},
 			MaxBacklog: 4 << 20, CallWait: 500 * time.Millisecond,
+			HostName: func(host string) (string, error) { return strings.ToLower(host), nil },
 		}, nil
 	}, func(string, core.Result) {}, slog.New(slog.DiscardHandler))
 	t.Cleanup(computation.Close)
@@ -111,6 +113,7 @@ func TestPorts(t *testing.T) {
 		return func(now time.Time, use func(core.Ports)) (committed porttest.Committed) {
 			c := &call{job: p.job, streams: p.job.streams, now: now}
 			check(t, c.open(p.input()))
+			c.keys[0].state.host = porttest.Host
 			use(c.keys[0].ports())
 			response, err := c.response()
 			check(t, err)

@@ -3,6 +3,7 @@ package lanes
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/internal/spool"
@@ -13,8 +14,9 @@ const (
 	// lease is how long accepted entries may begin after the last offer, so that
 	// a lane whose runtime has gone quiet stops by itself.
 	lease = 15 * time.Second
-	// timeSlice is how long a lane keeps its place while others wait for one.
-	timeSlice = time.Minute
+	// maxWorkers bounds the downloads of one lane. Most of that many have been
+	// redirected to other hosts.
+	maxWorkers = 1024
 )
 
 // Lane runs the downloads of one host. It is safe for concurrent use.
@@ -24,21 +26,32 @@ type Lane struct {
 	notify func(low bool)
 	ctx    context.Context
 	cancel context.CancelFunc
+	urgent atomic.Bool
 
-	mu          sync.Mutex
-	downloads   map[core.EntryID]*download
-	queue       []*download
-	workers     int
-	offered     time.Time
-	activeSince time.Time
-	yielding    bool
+	mu        sync.Mutex
+	downloads map[core.EntryID]*download
+	queue     []*download
+	// Each of workers runs a download, and unadmitted of those still wait for the host.
+	workers, unadmitted int
+
+	// These are as of the last offer.
+	offered time.Time
+	batch   core.Batch
+	// backlog counts the entries of the batch that have not begun.
+	backlog int
+	// lowMark is the length of the queue at which more is asked for, or -1 if the host has no more.
+	lowMark int
+
+	activeSince, movedAt time.Time
+	stallTimer           *time.Timer
+	yielding, stalled    bool
 }
 
-var _ core.Downloads = (*Lane)(nil)
-
 type download struct {
-	id      core.EntryID
-	request core.Request
+	id              core.EntryID
+	url, resume     string
+	attempts        int
+	begun, admitted bool
 	// result is nil until the download has finished, and body unless it is OK.
 	result *core.Result
 	body   *spool.Body
@@ -55,46 +68,51 @@ func (p *Pool) Open(host string, notify func(low bool)) *Lane {
 	return l
 }
 
-// Window implements [core.Downloads].
-func (l *Lane) Window() int { return l.pool.config.Load().window(l.host) }
-
-// Start implements [core.Downloads].
-func (l *Lane) Start(entries []core.Entry) {
-	config, now := l.pool.config.Load(), time.Now()
+// Window implements [core.Downloads]. It reaches past the downloads that are
+// running, so that slow ones keep no others from starting.
+func (l *Lane) Window() int {
+	config := l.pool.config.Load()
+	window := config.window(config.RateOf(l.host))
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.offered = now
-	idle := l.workers == 0
-	if l.yielding || !idle && now.Sub(l.activeSince) > timeSlice && l.pool.contended(now) {
-		// It refuses until it has run dry, and once more, so that another takes its place.
-		l.yielding = !idle
-		return
+	return window + l.workers
+}
+
+// start takes an offer of entries from a batch that has backlog in all.
+func (l *Lane) start(entries []core.Entry, batch core.Batch, backlog int) {
+	config, now := l.pool.config.Load(), time.Now()
+	rate := config.RateOf(l.host)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.offered, l.batch, l.backlog = now, batch, backlog
+	for _, entry := range entries {
+		if d := l.downloads[entry.ID]; d != nil && d.begun {
+			l.backlog--
+		}
 	}
 	if l.ctx.Err() != nil || l.pool.Saturated() {
 		return
 	}
+	if l.pool.rank(l, secondsNeeded(backlog, rate)); !l.mayAccept(now) {
+		return
+	}
 
-	window := config.window(l.host)
+	window := config.window(rate)
 	for _, entry := range entries {
 		if len(l.queue) >= window {
 			break
 		}
-		if l.downloads[entry.ID] != nil {
-			continue
+		if l.downloads[entry.ID] == nil {
+			d := &download{id: entry.ID, url: entry.URL, resume: entry.Resume, attempts: entry.Attempts}
+			l.downloads[d.id] = d
+			l.queue = append(l.queue, d)
 		}
-		if idle {
-			if !l.pool.admit() {
-				return
-			}
-			idle, l.activeSince = false, now
-		}
-		d := &download{id: entry.ID, request: core.Request{URL: entry.URL, Attempts: entry.Attempts}}
-		l.downloads[d.id] = d
-		l.queue = append(l.queue, d)
 	}
-	for range min(len(l.queue), config.workers()-l.workers) {
-		l.workers++
-		l.pool.workers.Go(l.work)
+	if l.lowMark = -1; backlog > len(entries) || len(l.queue) >= window {
+		l.lowMark = len(l.queue) / 8
+	}
+	if l.addWorker(); l.workers == 0 {
+		l.pool.unrank(l)
 	}
 }
 
@@ -158,7 +176,10 @@ func (l *Lane) Close() {
 
 func (l *Lane) forget(d *download) {
 	delete(l.downloads, d.id)
-	l.pool.heldBytes.Add(-d.held)
+	if d.held > 0 {
+		l.pool.heldBytes.Add(-d.held)
+		l.pool.heldResults.Add(-1)
+	}
 	if d.body != nil {
 		d.body.Release()
 	}

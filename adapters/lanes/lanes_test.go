@@ -24,15 +24,17 @@ func entries(n int) (list []core.Entry) {
 }
 
 func newPool(t *testing.T, fetcher fake.Fetcher) *Pool {
-	config := Config{Fetcher: fetcher, Rate: fake.Rate(2), HostConcurrency: 2, MaxActive: 8, MaxBody: 10}
+	config := Config{Fetcher: fetcher, Rate: fake.Rate(2), MaxActive: 8, MaxBody: 10}
 	pool := NewPool(config, spool.InMemory(), func(err error) { t.Errorf("fault: %v", err) })
 	t.Cleanup(pool.Stop)
 	return pool
 }
 
+func offer(lane *Lane, n int) { lane.start(entries(n), core.Batch{}, n) }
+
 func started(pool *Pool, n int) *Lane {
 	lane := pool.Open("a.test", func(bool) {})
-	lane.Start(entries(n))
+	offer(lane, n)
 	synctest.Wait()
 	return lane
 }
@@ -69,7 +71,7 @@ func TestAResultStaysUntilItIsReleased(t *testing.T) {
 			if stage != core.Finished || result.Size != 2 || result.SHA256 != sha256.Sum256([]byte("u1")) {
 				t.Fatalf("Collect = %+v, %v", result, stage)
 			}
-			lane.Start(entries(1))
+			offer(lane, 1)
 			synctest.Wait()
 		}
 		lane.Release(1)
@@ -91,8 +93,8 @@ func TestALaneStopsWhenNothingIsOffered(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		lane := started(newPool(t, slow(10*time.Second)), 20)
 		time.Sleep(time.Hour)
-		if n := count(lane, core.Finished); n != 4 || lane.Busy() {
-			t.Errorf("%d downloads ran, want the 4 that began within the lease", n)
+		if n := count(lane, core.Finished); n != 2 || lane.Busy() {
+			t.Errorf("%d downloads ran, want the 2 that began within the lease", n)
 		}
 	})
 }
@@ -112,12 +114,12 @@ func TestLanesTakeTurnsAtTheLimit(t *testing.T) {
 			if time.Since(start) > 2*timeSlice {
 				t.Fatal("the waiting lane never had its turn")
 			}
-			late.Start(entries(1))
+			offer(late, 1)
 			for _, lane := range busy {
 				for _, entry := range entries(20) {
 					lane.Release(entry.ID)
 				}
-				lane.Start(entries(20))
+				offer(lane, 20)
 			}
 		}
 	})

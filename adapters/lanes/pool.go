@@ -1,5 +1,8 @@
 // Package lanes runs downloads in the background, in one lane for each host.
 // A [Lane] is the core's Downloads port, for either runtime.
+//
+// Lanes limit memory, not requests: that is the fetcher's job. A lane starts its
+// host's next URL whenever the last one is no longer waiting for that host.
 package lanes
 
 import (
@@ -27,21 +30,24 @@ const (
 // Config says how downloads are run. The fetcher does the pacing; the rates only
 // size the lanes so that it always has work.
 type Config struct {
+	// Fetcher is given a [core.Queue] with each request.
 	Fetcher core.Fetcher
 	// Rate returns a host's requests a second, or zero for unlimited. Nil is unlimited too.
 	Rate func(host string) float64
-	// HostConcurrency is how many downloads one lane runs at a time.
-	HostConcurrency int
-	// MaxWindow is how many entries a lane accepts when its rate is high or
-	// unlimited: 1000 if zero.
-	MaxWindow int
-	// MaxActive is how many lanes download at a time.
-	MaxActive int
+	// A lane accepts at least MinWindow entries. It accepts MaxWindow, or 1000 if
+	// that is zero, when its rate is high or unlimited.
+	MinWindow, MaxWindow int
+	// MaxActive is how many lanes download at a time. Up to MaxStalled more may be
+	// waiting for something, unless Crowded, if set, says that this is the fetcher.
+	MaxActive, MaxStalled int
+	Crowded               func() bool
 	// MaxBody is the size cap in bytes, or zero for none.
-	MaxBody int64
+	MaxBody  int64
+	MaxPause time.Duration
+	// Prepare, if set, is given each body on its download's goroutine, for work that
+	// would hold up a commit. An error is a fault of this machine.
+	Prepare func(context.Context, Finished) error
 }
-
-func (c *Config) workers() int { return max(c.HostConcurrency, 1) }
 
 // RateOf is a host's requests a second, or zero for unlimited.
 func (c *Config) RateOf(host string) float64 {
@@ -51,15 +57,13 @@ func (c *Config) RateOf(host string) float64 {
 	return c.Rate(host)
 }
 
-func (c *Config) window(host string) int {
+func (c *Config) window(rate float64) int {
 	window := float64(cmp.Or(c.MaxWindow, defaultMaxWindow))
-	if rate := c.RateOf(host); rate > 0 {
+	if rate > 0 {
 		window = min(window, math.Ceil(rate*lookahead.Seconds()))
 	}
-	return max(int(window), 2*c.workers())
+	return max(int(window), c.MinWindow)
 }
-
-func (c *Config) maxActive() int64 { return int64(max(c.MaxActive, 1)) }
 
 // Pool holds the limits that the lanes of a process share. It is safe for
 // concurrent use.
@@ -72,15 +76,15 @@ type Pool struct {
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 
-	active      atomic.Int64 // lanes that have workers
-	heldBytes   atomic.Int64
-	lastRefusal atomic.Int64 // Unix nanoseconds
+	heldBytes, heldResults atomic.Int64
+	places
 }
 
 // NewPool returns a pool whose bodies go to bodies. A download that fails through
 // a fault of this machine is dropped, and onFault is called on its goroutine.
 func NewPool(config Config, bodies *spool.Spool, onFault func(error)) *Pool {
 	p := &Pool{spool: bodies, onFault: onFault}
+	p.urgent = map[*Lane]float64{}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.config.Store(&config)
 	return p
@@ -89,35 +93,15 @@ func NewPool(config Config, bodies *spool.Spool, onFault func(error)) *Pool {
 // Reconfigure applies to the downloads that start from now on.
 func (p *Pool) Reconfigure(config Config) { p.config.Store(&config) }
 
-// HasRoom reports whether an idle lane would accept work.
-func (p *Pool) HasRoom() bool {
-	return p.active.Load() < p.config.Load().maxActive() && !p.Saturated()
-}
-
 // Saturated reports whether downloads have stopped until results are released.
 func (p *Pool) Saturated() bool { return p.heldBytes.Load() >= maxHeldBytes }
 
+// Held is the number of results that are not released.
+func (p *Pool) Held() int { return int(p.heldResults.Load()) }
+
 // Stop cancels all downloads and waits for them. Finished results can still be
-// collected. It must not overlap a call of [Lane.Start].
+// collected. It must not overlap a call of the core on a lane's ports.
 func (p *Pool) Stop() {
 	p.cancel()
 	p.workers.Wait()
-}
-
-// admit takes one of the places for active lanes.
-func (p *Pool) admit() bool {
-	if p.active.Add(1) <= p.config.Load().maxActive() {
-		return true
-	}
-	p.active.Add(-1)
-	p.NoteWaiting()
-	return false
-}
-
-// NoteWaiting says that a host is waiting for room, so that lanes take turns.
-func (p *Pool) NoteWaiting() { p.lastRefusal.Store(time.Now().UnixNano()) }
-
-// contended reports whether a lane was lately turned away.
-func (p *Pool) contended(now time.Time) bool {
-	return now.Sub(time.Unix(0, p.lastRefusal.Load())) < lookahead
 }

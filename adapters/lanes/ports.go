@@ -23,15 +23,18 @@ type Finished struct {
 // Ports returns the ports of the lane's host. A nil lane serves for the arrival of
 // a URL, which downloads nothing.
 func (l *Lane) Ports(state core.State, timers core.Timers, output Output) core.Ports {
-	p := &ports{Lane: l, output: output}
+	p := &ports{Lane: l, state: state, output: output}
 	return core.Ports{State: state, Timers: timers, Output: p, Downloads: p}
 }
 
 // ports hands over each result that the core emits together with its body.
 type ports struct {
 	*Lane
+	state  core.State
 	output Output
 }
+
+func (p *ports) Start(entries []core.Entry) { p.start(entries, p.state.Batch(), p.state.Len()) }
 
 func (p *ports) HasRoom() bool { return p.output.HasRoom() }
 

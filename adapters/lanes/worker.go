@@ -9,55 +9,104 @@ import (
 	"github.com/urlflow/urlflow/core"
 )
 
-// work runs queued downloads until there are none left to run.
-func (l *Lane) work() {
-	for d := l.next(); d != nil; d = l.next() {
-		result, body, err := l.fetch(d.request)
-		low := l.settle(d, result, body, err)
-		if err != nil && l.ctx.Err() == nil {
-			l.pool.onFault(err)
-		}
-		l.notify(low)
+// addWorker starts the next download if none is waiting for the host. It needs the
+// lane's mutex, and reports whether the lane runs low.
+func (l *Lane) addWorker() (low bool) {
+	if l.unadmitted > 0 || !l.hasWork() || l.workers >= maxWorkers || l.workers > 0 && !l.pool.takeExtraWorker() {
+		return false
 	}
-	l.notify(true)
+	if l.workers++; l.workers == 1 {
+		l.takePlace()
+	}
+	j, low := l.pop()
+	l.pool.workers.Go(func() { l.work(j) })
+	return low
 }
 
-// next takes the first queued download, or retires the worker.
-func (l *Lane) next() *download {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+// hasWork needs the lane's mutex.
+func (l *Lane) hasWork() bool {
 	if l.ctx.Err() != nil || l.pool.Saturated() || time.Since(l.offered) > lease {
 		l.dropQueue()
 	}
-	if len(l.queue) == 0 || l.workers > l.pool.config.Load().workers() {
-		if l.workers--; l.workers == 0 {
-			l.pool.active.Add(-1)
-		}
-		return nil
+	return len(l.queue) > 0
+}
+
+// job is a download that has begun, with its request.
+type job struct {
+	*download
+	request core.Request
+	queue   core.Queue
+}
+
+// pop needs the lane's mutex.
+func (l *Lane) pop() (j *job, low bool) {
+	config, d := l.pool.config.Load(), l.queue[0]
+	l.queue[0], l.queue, d.begun = nil, l.queue[1:], true
+	j = &job{download: d, queue: core.Queue{
+		Resume: d.resume, Backlog: l.backlog, Urgent: l.urgent.Load(), Answered: l.batch.Answered, Outage: l.batch.Outage,
+		MaxPause: config.MaxPause, Admitted: func(more bool) { l.admit(d, more) },
+	}}
+	j.request = core.Request{URL: d.url, Attempts: d.attempts, MaxBody: config.MaxBody, Queue: &j.queue}
+	l.unadmitted++
+	l.backlog--
+	return j, len(l.queue) == l.lowMark
+}
+
+func (l *Lane) admit(d *download, more bool) {
+	l.mu.Lock()
+	l.noteAdmitted(d)
+	low := more && d.result == nil && l.addWorker()
+	l.mu.Unlock()
+	if low {
+		l.notify(true)
 	}
-	d := l.queue[0]
-	l.queue[0], l.queue = nil, l.queue[1:]
-	return d
+}
+
+// noteAdmitted needs the lane's mutex.
+func (l *Lane) noteAdmitted(d *download) {
+	if d.result == nil {
+		l.moved()
+	}
+	if !d.admitted {
+		d.admitted = true
+		l.unadmitted--
+	}
+}
+
+// work runs downloads for as long as the lane needs this worker.
+func (l *Lane) work(j *job) {
+	for j != nil {
+		result, body, err := l.fetch(j.request)
+		if err != nil && l.ctx.Err() == nil {
+			l.pool.onFault(err)
+		}
+		var low bool
+		j, low = l.settle(j.download, result, body, err)
+		l.notify(low)
+	}
 }
 
 // fetch runs one download. The body is nil unless the outcome is OK.
 func (l *Lane) fetch(request core.Request) (core.Result, *spool.Body, error) {
 	config := l.pool.config.Load()
-	request.MaxBody = config.MaxBody
-	body := l.pool.spool.New(config.MaxBody)
+	body := l.pool.spool.New(request.MaxBody)
 	result, err := config.Fetcher.ProcessURL(l.ctx, request, body)
 
 	// The sink knows best what happened to it, whatever the fetcher made of that.
 	switch sinkErr := body.Finish(); {
 	case errors.Is(sinkErr, spool.ErrTooLarge):
 		result.Outcome, result.Deferral, err = core.TooLarge, nil, nil
-		result.Error = fmt.Sprintf("the body is over %d bytes", config.MaxBody)
+		result.Error = fmt.Sprintf("the body is over %d bytes", request.MaxBody)
 	case sinkErr != nil:
 		err = sinkErr
 	}
 	if err == nil && result.Outcome == core.OK {
-		result.Size, result.SHA256 = body.Size(), body.SHA256()
-		return result, body, nil
+		if result.Size, result.SHA256 = body.Size(), body.SHA256(); config.Prepare != nil {
+			err = config.Prepare(l.ctx, Finished{core.Entry{URL: request.URL}, result, body})
+		}
+		if err == nil {
+			return result, body, nil
+		}
 	}
 	body.Release()
 	if err == nil {
@@ -67,20 +116,34 @@ func (l *Lane) fetch(request core.Request) (core.Result, *spool.Body, error) {
 	return result, nil, err
 }
 
-// settle records how a download ended, and reports whether the lane runs low.
-func (l *Lane) settle(d *download, result core.Result, body *spool.Body, err error) bool {
+// settle records how a download ended. It returns the worker's next one, if any,
+// and whether the lane runs low.
+func (l *Lane) settle(d *download, result core.Result, body *spool.Body, err error) (next *job, low bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.noteAdmitted(d)
 	d.result, d.body, d.held = &result, body, resultBytes
 	if body != nil {
 		d.held += body.Held()
 	}
 	l.pool.heldBytes.Add(d.held)
+	l.pool.heldResults.Add(1)
 	if closed := l.downloads[d.id] != d; closed || err != nil {
 		l.forget(d)
 	}
-	if pause := result.Deferral; err != nil || pause != nil && pause.Host == l.host {
+	wait := result.Deferral
+	held := wait != nil && wait.Host == l.host && wait.Cause != core.Retry
+	if held || err != nil {
 		l.dropQueue()
 	}
-	return len(l.queue) == l.pool.config.Load().workers() || result.Deferral != nil
+
+	if l.unadmitted == 0 && l.hasWork() {
+		return l.pop()
+	}
+	if l.workers--; l.workers == 0 {
+		l.leavePlace()
+	} else {
+		l.pool.extraWorkers.Add(-1)
+	}
+	return nil, held || l.workers == 0 || len(l.queue) == 0 && l.lowMark >= 0
 }

@@ -51,6 +51,8 @@ type Input struct {
 	Name string
 	// Key is the same for the same input in a later run, from any directory.
 	Key string
+	// OnDisk is set for a regular file, whose rows wait for no other program.
+	OnDisk bool
 	// Open may block until the input's first bytes arrive.
 	Open func() (Reader, io.Closer, error)
 }
@@ -99,7 +101,8 @@ func File(path string, options Options) Input {
 	if err != nil {
 		key = path
 	}
-	return Input{Name: path, Key: key, Open: func() (Reader, io.Closer, error) {
+	info, err := os.Stat(path)
+	return Input{Name: path, Key: key, OnDisk: err == nil && info.Mode().IsRegular(), Open: func() (Reader, io.Closer, error) {
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, nil, err

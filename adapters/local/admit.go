@@ -14,14 +14,14 @@ import (
 // marked as seen in the same commit, which is what makes a second run a resume.
 func (e *engine) admit() error {
 	if !e.reading {
-		e.behindReader = false
 		return nil
 	}
 	if e.commitIsFull() {
 		return nil
 	}
 	d := e.inbox.take(e.spareRows)
-	e.spareRows, e.behindReader = d.rows, d.full()
+	e.spareRows = d.rows
+	e.ration.note(&d, e.now)
 	fresh, err := e.state.MarkSeen(len(d.rows), func(i int32) *results.RowID { return &d.rows[i].id })
 	if err != nil {
 		return err

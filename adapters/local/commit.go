@@ -31,13 +31,14 @@ func (e *engine) beginCommit() error {
 	}
 	items := e.outbox.take()
 	e.ledger.LastID, e.ledger.Pending, e.ledger.Outcomes = e.state.LastID, e.state.Pending, maps.Clone(e.ledger.Outcomes)
+	before := e.totals.Bytes
 	for _, item := range items {
 		e.ledger.Outcomes[item.Line.Outcome]++
 		if e.totals.Done++; item.Line.Outcome == core.OK {
 			e.totals.Bytes += *item.Line.Size
 		}
 	}
-	e.committing = e.progressOf(e.ledger)
+	e.committing, e.endWrite = e.progressOf(e.ledger), e.board.writes.begin(e.totals.Bytes-before)
 	e.committer.Submit(commit.Commit{Items: items, Changes: changes, Ledger: e.ledger})
 	return nil
 }
@@ -45,6 +46,7 @@ func (e *engine) beginCommit() error {
 // endCommit takes in the receipt of the commit that was under way.
 func (e *engine) endCommit(receipt commit.Receipt) error {
 	progress := e.committing
+	e.endWrite()
 	if e.committing = nil; receipt.Err != nil {
 		return receipt.Err
 	}
@@ -58,12 +60,15 @@ func (e *engine) endCommit(receipt commit.Receipt) error {
 
 // settle publishes progress that is on the disk, and forgets the hosts that are idle.
 func (e *engine) settle(progress *Progress) {
-	e.publish(progress)
 	for name, h := range e.hosts {
 		if h.release() {
 			delete(e.hosts, name)
+			if h.Len() > 0 {
+				e.backlogs.remember(e.backlogOf(h.Batch(), h.Len()), e.now)
+			}
 		}
 	}
+	e.publish(progress)
 }
 
 // awaitCommit waits for the commit that is under way, if any.

@@ -10,7 +10,6 @@ import (
 	"github.com/urlflow/urlflow/adapters/lists"
 	"github.com/urlflow/urlflow/adapters/local/internal/commit"
 	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
-	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/adapters/store"
 	"github.com/urlflow/urlflow/core"
 )
@@ -19,9 +18,6 @@ const (
 	// sweepInterval is how often a host with a lane is woken for no other
 	// reason, which renews the lane's lease and starts entries that were held.
 	sweepInterval = 2 * time.Second
-	// firingsPerDelivery lets a long list be read first, so that a host starts with
-	// all its rows and not once for each. It still starts thousands of hosts a second.
-	firingsPerDelivery = 256
 	// window is small, since a lane that runs low wakes its host at once.
 	window = 64
 )
@@ -34,6 +30,8 @@ type engine struct {
 
 	state *pebblestate.State
 	hosts map[string]*host
+	// lastOldID is that of the last entry of earlier runs.
+	lastOldID core.EntryID
 	// now is the time that the core is being called with. Times are stored, so they
 	// are compared by the wall clock throughout.
 	now time.Time
@@ -50,17 +48,17 @@ type engine struct {
 	committer *commit.Committer
 	// committing is the progress that the commit under way makes, or nil if there is none.
 	committing *Progress
+	endWrite   func()
 
 	inbox     *inbox
 	spareRows []row
 	unread    []string
 	reading   bool
 	inputErr  error
-	// behindReader is set while rows come faster than they are queued.
-	behindReader bool
+	ration    ration
 
-	// paused has the hosts that are being left alone, which are not otherwise in memory.
-	paused map[string]results.HostLoad
+	backlogs backlogs
+	survey   survey
 
 	nextCommit, nextSweep time.Time
 }
@@ -73,13 +71,21 @@ func newEngine(abort context.Context, config Config, f *folder, board *board) *e
 		config: config, folder: f, board: board, state: pebblestate.NewState(f.DB, f.ledger), hosts: map[string]*host{},
 		faults: make(chan error, 1), work: work, wakeups: newWakeups(work),
 		outbox: outbox{onResult: config.OnResult}, ledger: f.ledger, committer: commit.Start(abort, &f.Targets),
-		reading: true, paused: map[string]results.HostLoad{},
+		reading: true, backlogs: backlogs{byHost: map[string]backlog{}}, lastOldID: f.ledger.LastID,
 	}
 	bodies := spool.OnDisk(f.temp())
 	if e.ledger.Store == store.None {
 		bodies = spool.Discarding()
 	}
+	packer, kind := store.NewPacker(), e.ledger.Store
 	config.Lanes.MaxWindow = window
+	config.Lanes.Prepare = func(ctx context.Context, f lanes.Finished) error {
+		if !packer.Wants(kind, f.Result.Size) {
+			return nil
+		}
+		defer board.writes.begin(f.Result.Size)()
+		return packer.Pack(ctx, newItem("", f))
+	}
 	e.pool = lanes.NewPool(config.Lanes, bodies, func(err error) {
 		select {
 		case e.faults <- &commit.Fault{Doing: "cannot download", Err: err}:
@@ -181,6 +187,9 @@ func (e *engine) step() error {
 	if err := e.wakeHosts(e.sweep()); err != nil {
 		return err
 	}
+	if err := e.fireUrgentHosts(); err != nil {
+		return err
+	}
 	if err := e.fireDueHosts(); err != nil {
 		return err
 	}
@@ -211,16 +220,34 @@ func (e *engine) sweep() bool {
 	return true
 }
 
-func (e *engine) canFire() bool { return e.pool.HasRoom() && !e.commitIsFull() }
+func (e *engine) hasRoom() bool { return e.pool.HasRoom() && !e.state.CacheIsFull() }
+
+// canFire is false while there are results enough for the next commits.
+func (e *engine) canFire() bool {
+	return e.ration.allows() && e.hasRoom() && !e.commitIsFull() && e.pool.Held() < 3*maxOutboxResults
+}
+
+// fireUrgentHosts starts the longest backlogs without waiting for their timers' turn.
+func (e *engine) fireUrgentHosts() error {
+	longest := e.survey.idle
+	e.survey.idle = nil
+	for _, b := range longest {
+		if h := e.hosts[b.Host]; h != nil && h.lane != nil && h.lane.Busy() || !e.pool.Urgent(b.Host, b.Pending) {
+			continue
+		}
+		if err := e.fireNamed(b.Host, core.Firing{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func (e *engine) fireDueHosts() error {
-	fired := 0
-	more := func() bool { return e.canFire() && (!e.behindReader || fired < firingsPerDelivery) }
-	err := e.state.EachDueHost(e.now, more, func(name string, trigger time.Time) error {
-		fired++
+	err := e.state.EachDueHost(e.now, e.canFire, func(name string, trigger time.Time) error {
+		e.ration.take()
 		return e.fireNamed(name, core.Firing{Trigger: trigger})
 	})
-	if e.state.TimerIsDue(e.now) && !e.pool.HasRoom() {
+	if e.state.TimerIsDue(e.now) && !e.hasRoom() {
 		e.pool.NoteWaiting()
 	}
 	return err
@@ -252,6 +279,9 @@ func (e *engine) fireNamed(name string, firing core.Firing) error {
 func (e *engine) fire(h *host, firing core.Firing) error {
 	if h.lane == nil {
 		h.lane = e.pool.Open(h.Name(), func(low bool) { e.wakeups.add(h, low) })
+	}
+	if err := h.unbook(); err != nil {
+		return err
 	}
 	if err := e.config.Policy.TimerFired(h.ports(), e.now, firing); err != nil {
 		return err

@@ -30,8 +30,9 @@ type folder struct {
 	sync durable.SyncFunc
 	commit.Targets
 	// ledger is the one that the folder was opened with.
-	ledger  pebblestate.Ledger
-	closers []func() error
+	ledger        pebblestate.Ledger
+	formatVersion int
+	closers       []func() error
 }
 
 func openFolder(config Config, disk disk) (_ *folder, err error) {
@@ -85,11 +86,19 @@ func (f *folder) claim() error {
 	if err := errors.Join(os.RemoveAll(f.temp()), os.Mkdir(f.temp(), 0o777)); err != nil || !isNew {
 		return err
 	}
-	version := fmt.Appendln(nil, pebblestate.FormatVersion)
-	if err := durable.Replace(f.version(), filepath.Join(f.temp(), "version"), version, f.sync); err != nil {
+	if err := f.upgrade(); err != nil {
 		return err
 	}
 	return f.sync(string(f.layout), filepath.Join(string(f.layout), ".."))
+}
+
+// upgrade gives the folder this release's format version, which keeps older ones out.
+func (f *folder) upgrade() error {
+	if f.formatVersion == pebblestate.FormatVersion {
+		return nil
+	}
+	f.formatVersion = pebblestate.FormatVersion
+	return durable.Replace(f.version(), filepath.Join(f.temp(), "version"), fmt.Appendln(nil, f.formatVersion), f.sync)
 }
 
 func (f *folder) takeLock() (io.Closer, error) {
@@ -108,12 +117,12 @@ func (f *folder) checkVersion() error {
 	if err != nil {
 		return err
 	}
-	switch version, err := strconv.Atoi(strings.TrimSpace(string(text))); {
-	case err != nil || version < 1:
+	switch f.formatVersion, err = strconv.Atoi(strings.TrimSpace(string(text))); {
+	case err != nil || f.formatVersion < 1:
 		return fmt.Errorf("%s does not hold a format version", f.version())
-	case version > pebblestate.FormatVersion:
+	case f.formatVersion > pebblestate.FormatVersion:
 		return fmt.Errorf("%s has format version %d, and this urlflow reads up to %d: use a newer urlflow",
-			f.layout, version, pebblestate.FormatVersion)
+			f.layout, f.formatVersion, pebblestate.FormatVersion)
 	}
 	return nil
 }

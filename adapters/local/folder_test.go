@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
@@ -48,7 +49,7 @@ func TestAFolderThatIsNotAsItWasLeftIsRefusedAndUntouched(t *testing.T) {
 		want   string
 		change func(*Config)
 	}{
-		{"format version 2", edit(".state/version", func(string) string { return "2\n" })},
+		{"format version 3", edit(".state/version", func(string) string { return "3\n" })},
 		{"begun with --store tar", func(c *Config) { c.Store = store.Files }},
 		{"results.jsonl has", edit(results.File, halve)},
 		{"results.jsonl has 0 bytes", func(c *Config) { check(t, os.Remove(filepath.Join(c.Dir, results.File))) }},
@@ -132,6 +133,9 @@ func TestAFolderOfFormatVersion1Resumes(t *testing.T) {
 		t.Errorf("totals = %+v", run)
 	}
 
+	if version := readFile(t, layout(config.Dir).version()); string(version) != "2\n" {
+		t.Errorf("the folder now has the version %q", version)
+	}
 	after, lines := outputs(t, config.Dir), readResults(t, config.Dir)
 	for _, name := range []string{results.File, "tar/000000.tar", "tar/000001.tar"} {
 		if before[name] == "" || !strings.HasPrefix(after[name], before[name]) {
@@ -157,9 +161,14 @@ func TestAnotherToolsFilesAreNotEmptiedOut(t *testing.T) {
 	check(t, os.Remove(theirs))
 }
 
-func TestAnInterruptDoesNotWaitForASlowDisk(t *testing.T) {
+func TestAnInterruptDoesNotWaitForASlowDiskAndTheFolderStillCloses(t *testing.T) {
+	synctest.Test(t, interruptASlowCommit)
+}
+
+func interruptASlowCommit(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	var stall atomic.Bool
+	diskReturns := make(chan struct{})
 	config := testConfig(t.TempDir(), func(ctx context.Context, req core.Request, body core.Sink) (core.Result, error) {
 		stall.Store(true)
 		return fake.Echo(ctx, req, body)
@@ -167,7 +176,7 @@ func TestAnInterruptDoesNotWaitForASlowDisk(t *testing.T) {
 	r, err := open(config, disk{state: vfs.NewMem(), sync: func(...string) error {
 		if stall.Load() {
 			interrupt()
-			<-t.Context().Done()
+			<-diskReturns
 			return syscall.EIO
 		}
 		return nil
@@ -175,5 +184,14 @@ func TestAnInterruptDoesNotWaitForASlowDisk(t *testing.T) {
 	check(t, err)
 	if err := errors.Join(r.Run(ctx, listOf("http://a.test/")), r.Close()); !errors.Is(err, context.Canceled) || !errors.Is(err, ErrCutShort) {
 		t.Errorf("error = %v", err)
+	}
+
+	// The bubble would fail if a goroutine were left.
+	close(diskReturns)
+	synctest.Wait()
+	lock, err := r.folder.takeLock()
+	check(t, err)
+	if check(t, lock.Close()); readStatus(t, config.Dir).Error != ErrCutShort.Error() {
+		t.Errorf("the status is %+v", readStatus(t, config.Dir))
 	}
 }

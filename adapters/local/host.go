@@ -31,6 +31,7 @@ func (e *engine) host(name string) (*host, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.backlogs.forget(name)
 	h := &host{Host: stored, engine: e}
 	e.hosts[h.Name()] = h
 	return h, nil
@@ -54,25 +55,27 @@ func (h *host) due() bool { return h.Len() > 0 && !h.Batch().Trigger.After(h.eng
 
 func (h *host) HasRoom() bool { return h.engine.outbox.hasRoom() }
 
-func (h *host) Emit(finished lanes.Finished) error {
+func (h *host) Emit(finished lanes.Finished) (err error) {
+	if finished.Entry.Meta, err = h.Meta(finished.Entry); err != nil {
+		return err
+	}
 	h.engine.outbox.add(h.Name(), finished)
 	return nil
 }
 
-// release drops the downloads whose results are now committed. It reports whether
-// the host has nothing to do until its timer fires, and may be forgotten.
-func (h *host) release() (idle bool) {
-	if h.lane == nil {
-		return !h.Changed()
-	}
+// release drops the downloads whose results are now committed. It unloads a host that
+// has nothing to do until its timer fires, and reports that.
+func (h *host) release() (unloaded bool) {
 	for _, id := range h.committing {
 		h.lane.Release(id)
 	}
-	if h.committing = nil; h.Changed() || h.due() && !h.lane.Empty() {
+	if h.committing = nil; h.Changed() || h.lane != nil && h.due() && !h.lane.Empty() {
 		return false
 	}
-	h.lane.Close()
-	h.lane = nil
-	h.ExpectTimer()
+	if h.lane != nil {
+		h.lane.Close()
+		h.lane = nil
+	}
+	h.Unload()
 	return true
 }

@@ -12,7 +12,7 @@ import (
 // A delivery is as large as it is because sorted writes are much cheaper than random ones.
 const (
 	maxDeliveryRows  = 8192
-	maxDeliveryBytes = 4 << 20
+	maxDeliveryBytes = 2 << 20
 )
 
 // row is a row of input, made ready for the engine on the reader's goroutine.
@@ -29,6 +29,8 @@ type delivery struct {
 	bytes int
 	// completed has the keys of the inputs whose last rows these are.
 	completed []string
+	// onDisk is set while the input that is being read is.
+	onDisk bool
 	// last is set when nothing will follow, and err if that is because reading failed.
 	last bool
 	err  error
@@ -69,6 +71,7 @@ func startInbox(ctx context.Context, inputs []lists.Input, hostOf func(string) (
 
 func (in *inbox) read(ctx context.Context, inputs []lists.Input) error {
 	for _, input := range inputs {
+		in.update(func(d *delivery) { d.onDisk = input.OnDisk })
 		err := input.Each(func(r lists.Row) bool { return in.put(ctx, in.prepare(input.Name, r)) })
 		if err != nil || ctx.Err() != nil {
 			return err
@@ -133,7 +136,7 @@ func (in *inbox) take(spare []row) delivery {
 	clear(spare)
 	in.mu.Lock()
 	taken := in.next
-	in.next = delivery{rows: spare[:0]}
+	in.next = delivery{rows: spare[:0], onDisk: taken.onDisk}
 	in.mu.Unlock()
 	in.emptied.send()
 	return taken

@@ -10,7 +10,7 @@ import (
 // These bound a commit's memory and time, and so what a crash repeats.
 const (
 	maxOutboxResults = 8192
-	maxOutboxText    = 16 << 20
+	maxOutboxText    = 8 << 20
 )
 
 // outbox holds the results of the next commit.

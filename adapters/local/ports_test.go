@@ -26,6 +26,7 @@ func TestPorts(t *testing.T) {
 			e.now = now
 			h, err := e.host(porttest.Host)
 			check(t, err)
+			h.lane = e.pool.Open(porttest.Host, func(bool) {})
 			use(h.ports())
 			before := readResults(t, r.config.Dir)
 			check(t, e.commit())

@@ -1,8 +1,6 @@
 package local
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
@@ -13,8 +11,8 @@ import (
 const (
 	// maxBusiest is how many hosts are named.
 	maxBusiest = 8
-	// maxPausedHosts is how many paused hosts are kept in view.
-	maxPausedHosts = 1 << 14
+	// maxIdleLeaders is how many of the longest backlogs are offered an urgent place at a time.
+	maxIdleLeaders = 64
 )
 
 // Progress is how far a folder has come.
@@ -30,9 +28,14 @@ type Progress struct {
 	// UnreadInputs have not been read to their end, in this run or an earlier one.
 	UnreadInputs []string
 	Run          RunTotals
-	// Busiest lists a few of the hosts in hand, the one that needs longest first.
-	Busiest     []results.HostLoad
-	PausedHosts int
+	// Busiest lists a few of the hosts with work, the one that may take longest first.
+	Busiest []results.HostLoad
+	// Slowest is the host that needs longest even if all goes well.
+	Slowest                results.HostLoad
+	PausedHosts, DownHosts int
+	// Writing is set while a write to the disk is taking long. WritingBytes is the size of its bodies.
+	Writing      bool
+	WritingBytes int64
 }
 
 // RunTotals counts what this run has done.
@@ -65,43 +68,70 @@ func (e *engine) progressOf(l pebblestate.Ledger) *Progress {
 	return progress
 }
 
+// survey is a look at all the hosts that are in view.
+type survey struct {
+	at      time.Time
+	reading bool
+
+	busiest      []results.HostLoad
+	slowest      results.HostLoad
+	paused, down int
+	// idle has the longest backlogs that are due and not being downloaded.
+	idle []ranked
+}
+
 // publish adds the hosts to a commit's figures, and puts them on the board.
 func (e *engine) publish(progress *Progress) {
-	now := time.Now()
-	for name, h := range e.hosts {
-		if h.Len() > 0 && h.Batch().NotBefore.After(now) && (len(e.paused) < maxPausedHosts || e.paused[name].Pending > 0) {
-			e.paused[name] = h.load()
-		} else if delete(e.paused, name); h.Len() > 0 {
-			progress.Busiest = e.rank(progress.Busiest, results.HostLoad{Host: name, Pending: h.Len()}, now)
-		}
+	// Commits come much faster than usual while a list is read.
+	if e.now.Sub(e.survey.at).Abs() >= commitInterval/2 || e.survey.reading != progress.Reading || !e.ledger.Running {
+		e.survey = e.surveyHosts()
+		e.survey.reading = progress.Reading
 	}
-	for name, load := range e.paused {
-		if load.PausedUntil.After(now) {
-			progress.Busiest = e.rank(progress.Busiest, load, now)
-		} else {
-			delete(e.paused, name)
-		}
-	}
-	progress.PausedHosts = len(e.paused)
+	s := &e.survey
+	progress.Busiest, progress.Slowest, progress.PausedHosts, progress.DownHosts = s.busiest, s.slowest, s.paused, s.down
 	e.board.progress.Store(progress)
 }
 
-func (h *host) load() results.HostLoad {
-	return results.HostLoad{Host: h.Name(), Pending: h.Len(), PausedUntil: h.Batch().NotBefore.UTC()}
+func (e *engine) surveyHosts() survey {
+	s, now := survey{at: e.now}, e.now
+	busiest, idle, longest := leaders{count: maxBusiest}, leaders{count: maxIdleLeaders}, 0.0
+	visit := func(b backlog, downloading bool) {
+		r := b.at(now)
+		if busiest.add(r); !downloading && !b.Due.After(now) {
+			idle.add(r)
+		}
+		if r.seconds > longest {
+			if needs := b.SecondsNeeded(now, b.rate); needs > longest {
+				s.slowest, longest = b.HostLoad, needs
+			}
+		}
+		if b.PausedUntil.After(now) {
+			s.paused++
+		}
+		if b.Down() {
+			s.down++
+		}
+	}
+	for _, h := range e.hosts {
+		if h.Len() > 0 {
+			visit(e.backlogOf(h.Batch(), h.Len()), h.lane != nil && h.lane.Busy())
+		}
+	}
+	for _, b := range e.backlogs.byHost {
+		visit(b, false)
+	}
+	for _, r := range busiest.list {
+		if !r.PausedUntil.After(now) {
+			r.PausedUntil = time.Time{}
+		}
+		s.busiest = append(s.busiest, r.HostLoad)
+	}
+	if s.idle = idle.list; longest == 0 && len(s.busiest) > 0 {
+		s.slowest = s.busiest[0]
+	}
+	return s
 }
 
-// rank puts a host in its place among the busiest, if it has one.
-func (e *engine) rank(busiest []results.HostLoad, load results.HostLoad, now time.Time) []results.HostLoad {
-	needs := func(l results.HostLoad) float64 { return l.SecondsNeeded(now, e.config.Lanes.RateOf(l.Host)) }
-	order := func(a, b results.HostLoad) int {
-		return cmp.Or(cmp.Compare(needs(b), needs(a)), cmp.Compare(b.Pending, a.Pending), cmp.Compare(a.Host, b.Host))
-	}
-	if len(busiest) == maxBusiest {
-		if order(load, busiest[maxBusiest-1]) > 0 {
-			return busiest
-		}
-		busiest = busiest[:maxBusiest-1]
-	}
-	place, _ := slices.BinarySearchFunc(busiest, load, order)
-	return slices.Insert(busiest, place, load)
+func (e *engine) backlogOf(b core.Batch, size int) backlog {
+	return newBacklog(b, size, e.config.Lanes.RateOf(b.Host))
 }

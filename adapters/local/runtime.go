@@ -121,7 +121,14 @@ func (r *Runtime) work(ctx, abort context.Context, inputs []lists.Input) error {
 	if broken := r.folder.DB.Err(); broken != nil {
 		err = commit.StateFault(broken) // a read may have been the first to notice
 	}
-	return cmp.Or(err, r.board.close())
+	fault := err
+	switch {
+	case abort.Err() != nil:
+		fault = ErrCutShort
+	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
+		fault = nil
+	}
+	return cmp.Or(err, r.board.close(fault))
 }
 
 // LastFetcher is the name of the fetcher that the folder was last run with, if any.
@@ -129,7 +136,11 @@ func (r *Runtime) LastFetcher() string { return r.folder.ledger.Fetcher }
 
 // Progress is as of the last commit. It may be called from any goroutine, and
 // what it returns is read-only.
-func (r *Runtime) Progress() Progress { return *r.board.progress.Load() }
+func (r *Runtime) Progress() Progress {
+	progress := *r.board.progress.Load()
+	progress.Writing, progress.WritingBytes = r.board.writes.long()
+	return progress
+}
 
 // Close closes and unlocks the folder. It is called after Run has returned. If that
 // left a system call waiting for the disk, the closing follows when the call returns.

@@ -12,6 +12,9 @@ import (
 // begin records, before any output is written, that a run is under way and which
 // inputs it has yet to read.
 func (e *engine) begin(inputs []lists.Input) (err error) {
+	if err := e.folder.upgrade(); err != nil {
+		return err
+	}
 	if e.unread, err = e.folder.DB.UnreadInputs(); err != nil {
 		return err
 	}
@@ -25,10 +28,14 @@ func (e *engine) begin(inputs []lists.Input) (err error) {
 	e.unread = slices.Compact(e.unread)
 	e.ledger.Running, e.ledger.Fetcher = true, e.config.Fetcher
 	e.tick()
-	if err := e.commit(); err != nil {
+	if err := e.board.open(e.progressOf(e.ledger)); err != nil {
 		return err
 	}
-	return e.board.open()
+	err = e.folder.DB.EachHost(func(b core.Batch, size int) { e.backlogs.remember(e.backlogOf(b, size), e.now) })
+	if err != nil {
+		return err
+	}
+	return e.commit()
 }
 
 // resume takes up what earlier runs left.
@@ -53,9 +60,34 @@ func (e *engine) resume(ctx context.Context) error {
 // policy may want them sooner.
 func (e *engine) replan() error {
 	return e.folder.DB.EachTimer(e.now, func(name string, _ time.Time) error {
-		if err := e.fireNamed(name, core.Firing{}); err != nil || !e.commitIsFull() {
+		h, err := e.host(name)
+		if err != nil {
+			return err
+		}
+		if b := h.Batch(); b.HoldCause == core.Busy {
+			b.Hold = time.Time{}
+			h.SetBatch(b)
+		}
+		if err := e.fire(h, core.Firing{}); err != nil || !e.commitIsFull() {
 			return err
 		}
 		return e.commit()
 	})
+}
+
+// unbook ends the waits that an earlier run booked for the host's URLs at a busy
+// target. This run may allow a higher rate, and will book them again if not.
+func (h *host) unbook() error {
+	e := h.engine
+	if e.lastOldID == 0 || h.Len() == 0 {
+		return nil
+	}
+	entries, err := h.First(h.lane.Window())
+	for i := 0; err == nil && i < len(entries); i++ {
+		if entry := entries[i]; entry.ID <= e.lastOldID && entry.Cause == core.Busy && entry.Ready.After(e.now) {
+			entry.Ready = e.now
+			err = h.Requeue(entry)
+		}
+	}
+	return err
 }

@@ -25,7 +25,7 @@ func testConfig(dir string, fetcher fake.Fetcher) Config {
 	return Config{
 		Dir: dir, Store: store.Files,
 		Policy: core.Policy{FlushMaxWait: 15 * time.Second, FlushSize: 1000, MaxPause: time.Hour},
-		Lanes:  lanes.Config{Fetcher: fetcher, Rate: fake.Rate(2), HostConcurrency: 2, MaxActive: 64},
+		Lanes:  lanes.Config{Fetcher: fetcher, Rate: fake.Rate(2), MinWindow: 4, MaxActive: 64},
 		HostOf: func(raw string) (string, error) {
 			u, err := url.Parse(raw)
 			if err != nil || u.Host == "" {

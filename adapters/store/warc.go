@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -60,8 +61,14 @@ func (w *warc) begin(shard *durable.Log, name string) error {
 }
 
 func (w *warc) write(ctx context.Context, shard *durable.Log, item Item) error {
+	if item.Line.Offset = new(shard.Len()); item.Body.Packed() {
+		return item.Body.CopyTo(ctx, shard)
+	}
+	return w.writeRecords(ctx, shard, item)
+}
+
+func (w *warc) writeRecords(ctx context.Context, shard io.Writer, item Item) error {
 	line, given := item.Line, warcfield.URI(item.Line.URL)
-	line.Offset = new(shard.Len())
 	answer := record{id: newRecordID(), date: cmp.Or(line.FetchedAt, time.Now()), body: item.Body, compress: !isPacked(line.ContentType)}
 	digest := []string{"WARC-Payload-Digest", "sha256:" + line.SHA256}
 	if item.Exchange == nil {
@@ -88,7 +95,7 @@ func (w *warc) write(ctx context.Context, shard *durable.Log, item Item) error {
 	})
 }
 
-func (w *warc) append(ctx context.Context, shard *durable.Log, r record) error {
+func (w *warc) append(ctx context.Context, shard io.Writer, r record) error {
 	digest, length := sha256.New(), int64(len(r.head))
 	digest.Write(r.head)
 	if r.body != nil {

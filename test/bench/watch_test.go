@@ -67,7 +67,9 @@ func (w *watched) until(limit time.Duration, enough func(arrival) bool) *watched
 		}
 	}
 	_ = w.command.Process.Signal(os.Interrupt) // it may just have ended
-	<-w.ended
+	if err := <-w.ended; err != nil && w.command.ProcessState.ExitCode() != 130 {
+		w.b.Fatalf("%v\n%s", err, &w.stderr)
+	}
 	return w
 }
 

@@ -114,7 +114,7 @@ func BenchmarkWebLongHost(b *testing.B) {
 	const long, stretch = 20_000, 10 * time.Second
 	for b.Loop() {
 		w := startWeb(b, origin.Resolve, nil)
-		small := shuffled(w.sites("site", 100_000))
+		small := shuffled(w.sites(100_000))
 		urls := slices.Concat(small[:len(small)/2], origin.List(w.Base("long", 0), long), small[len(small)/2:])
 		run := w.fetch(urls, "--log-format", "json")
 		b.ReportMetric(run.timeFor(healthyShare, small, 5*time.Minute).Seconds(), "s-small")

@@ -47,7 +47,7 @@ func BenchmarkWebWideRows(b *testing.B) {
 func BenchmarkWebManyHosts(b *testing.B) {
 	peak := func(names int) float64 {
 		w := startWeb(b, origin.Resolve, nil)
-		urls := shuffled(w.sites("site", names))
+		urls := shuffled(w.sites(names))
 		run := w.fetch(urls, "--store", "none").start().toTheEnd(10 * time.Minute)
 		wantOK(run, len(urls), 1)
 		return run.peakMiB

@@ -36,11 +36,11 @@ func startWebWithDeadSites(b *testing.B) web {
 func BenchmarkWebDeadHosts(b *testing.B) {
 	for b.Loop() {
 		control, w := control(b), startWebWithDeadSites(b)
-		healthy, dead := w.sites("site", webNames), w.deadSites(webNames*6/100)
+		healthy, dead := w.sites(webNames), w.deadSites(webNames*6/100)
 		compare(b, w.fetch(shuffled(healthy, dead)).timeFor(healthyShare, healthy, 4*control), control, 1.5)
 
 		w = startWebWithDeadSites(b)
-		healthy, dead = w.sites("site", webNames), w.deadSites(webNames*6/100)
+		healthy, dead = w.sites(webNames), w.deadSites(webNames*6/100)
 		run := w.fetch(shuffled(healthy, dead)).start().toTheEnd(3 * time.Minute)
 		if got := run.outcomes(); got["ok"] != len(healthy) || len(run.results) != len(healthy)+len(dead) {
 			b.Errorf("%d healthy and %d dead URLs ended as %v", len(healthy), len(dead), got)
@@ -58,7 +58,7 @@ func BenchmarkWebSlowDNS(b *testing.B) {
 			time.Sleep(300 * time.Millisecond)
 			return origin.Resolve(name)
 		}, nil)
-		urls := shuffled(w.sites("site", webNames))
+		urls := shuffled(w.sites(webNames))
 		compare(b, w.fetch(urls).timeFor(healthyShare, urls, 4*control), control, 1.5)
 		w.checkRobots()
 	}
@@ -100,7 +100,7 @@ func BenchmarkWebWeakResolver(b *testing.B) {
 					}
 					return origin.Answer{Drop: drops, Fail: !drops}
 				}, nil)
-				urls := shuffled(w.sites("site", 3000))
+				urls := shuffled(w.sites(3000))
 				wantOK(w.fetch(urls).start().toTheEnd(3*time.Minute), len(urls), 0.99)
 				w.checkRobots()
 			}

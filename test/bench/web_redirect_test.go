@@ -21,7 +21,7 @@ func BenchmarkWebCDNs(b *testing.B) {
 				r.Location = w.Base("cdn"+cdn, int(cdn[0]-'0')) + "/" + v.Name + strings.TrimSuffix(v.Path, "?cdn="+cdn)
 			}
 		})
-		urls := shuffled(w.sites("site", webNames))
+		urls := shuffled(w.sites(webNames))
 		var others []string
 		for i, url := range urls {
 			if i%5 == 0 {

@@ -40,14 +40,14 @@ func startWeb(b *testing.B, resolve func(string) origin.Answer, trouble func(ori
 
 // sites returns the pages of that many names: one to three each, and twenty for
 // one name in two hundred.
-func (w web) sites(label string, names int) (urls []string) {
+func (w web) sites(names int) (urls []string) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range names {
 		pages := 1 + random.IntN(3)
 		if i%200 == 199 {
 			pages = 20
 		}
-		urls = append(urls, origin.List(w.Base(fmt.Sprint(label, i), i%webAddresses), pages)...)
+		urls = append(urls, origin.List(w.Base(fmt.Sprint("site", i), i%webAddresses), pages)...)
 	}
 	return urls
 }
@@ -112,7 +112,7 @@ func within(times []time.Time, stretch time.Duration, end time.Time) (fewest, mo
 // control is the time of the list without any trouble.
 func control(b *testing.B) time.Duration {
 	w := startWeb(b, origin.Resolve, nil)
-	urls := shuffled(w.sites("site", webNames))
+	urls := shuffled(w.sites(webNames))
 	took := w.fetch(urls).timeFor(healthyShare, urls, 5*time.Minute)
 	b.ReportMetric(took.Seconds(), "s-control")
 	return took

@@ -2,6 +2,7 @@ package crash_test
 
 import (
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/urlflow/urlflow/test/harness"
@@ -36,6 +37,9 @@ func TestAFailingWriteStopsTheRunWhichThenResumes(t *testing.T) {
 		args := []string{"fetch", user.WriteList("urls.txt", urls), "--fetcher", "describe", "--store", c.store, "--out", "out"}
 		user.Wrapper = []string{"sh", "-c", "ulimit -f " + c.blocks + ` && exec "$@"`, "sh"}
 		user.Run(args...).Expect(1, c.doing, "file too large", "same command again")
+		if report := user.Run("report", "out").Expect(0).Stdout; !strings.Contains(report, "The run stopped at") || !strings.Contains(report, c.doing) {
+			t.Errorf("the report does not say why:\n%s", report)
+		}
 		user.Wrapper = nil
 		user.Run(args...).Expect(0)
 		for _, result := range user.Output("out").OneEach(urls) {

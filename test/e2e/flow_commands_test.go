@@ -63,3 +63,11 @@ func TestFlowLaunchHandsOverToTheServer(t *testing.T) {
 	}
 	user.Run("flow", "launch", "--config", "missing.yson", "--flow-bin", server).Expect(2, "missing.yson")
 }
+
+func TestFlowSpecKeepsADefaultThatMeansMoreWhenItIsGiven(t *testing.T) {
+	t.Parallel()
+	spec := harness.New(t).Run(specArguments("--concurrency", "512", "--address-rate", "50", "--retries", "3")...).Expect(0).Stdout
+	if !strings.Contains(spec, `"concurrency" = 512`) || !strings.Contains(spec, `"address_rate" = 50`) || strings.Contains(spec, "retries") {
+		t.Error(spec)
+	}
+}

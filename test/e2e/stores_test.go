@@ -85,3 +85,20 @@ func TestRetryFailedReplacesOnlyTransientFailures(t *testing.T) {
 	}
 	user.Output("out").CheckFiles()
 }
+
+func TestLargeBodiesGoIntoAWARCAmongSmallOnes(t *testing.T) {
+	t.Parallel()
+	body := func(url string) string {
+		if strings.HasSuffix(url, "0.txt") {
+			return strings.Repeat(url, 5<<20/len(url))
+		}
+		return origin.Body(url)
+	}
+	farm := origin.Start(t, 2, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, body("http://"+r.Host+r.URL.Path)) }))
+	user, urls := harness.New(t), farm.List(12)
+
+	user.Run("fetch", user.WriteList("urls.txt", urls), "--out", "out", "--store", "warc", "--allow-private", "--rate", "0", "--ignore-robots").Expect(0)
+
+	user.Output("out").AllOK(urls, body)
+	user.Output("out").CheckStore("warc")
+}

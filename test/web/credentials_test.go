@@ -137,7 +137,7 @@ func TestCredentialsAppearOnlyInTheURLAsGiven(t *testing.T) {
 	t.Parallel()
 	urls, user := urlsWithLogin(t), harness.New(t)
 
-	p := user.Start(fetch("--verbose", "--metrics", "127.0.0.1:0", "--retries", "1", "--dns", noNames(t).Addr,
+	p := user.Start(fetch("--verbose", "--metrics", "127.0.0.1:0", "--retries", "1", "--max-pause", "0s", "--dns", noNames(t).Addr,
 		"--header", "X-Api-Key: "+secret, user.WriteList("urls.txt", urls), "-")...)
 	p.Await("all results", func() bool { return user.Output("out").Count() == len(urls) })
 	metricsURL := regexp.MustCompile(`http://127\.0\.0\.1:\d+/metrics`).FindString(p.Stderr())

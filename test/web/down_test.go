@@ -29,7 +29,7 @@ func TestDeadHostCostsAFewAttempts(t *testing.T) {
 			hangsUp, alive := origin.Start(t, 1, origin.Raw("")), origin.Start(t, 1, routes{})
 			dead := slices.Concat(hangsUp.List(10_000), origin.List(refusing(t, otherHost), 1000))
 
-			results := download(harness.New(t), slices.Concat(dead, alive.List(2)), flags...)
+			results := download(harness.New(t), slices.Concat(dead, alive.List(2)), append(flags, "--max-pause", "2s")...)
 
 			wantOutcome(t, results, "ok", alive.List(2)...) // on another port of a dead host
 			outcomes, requests := countOutcomes(results), len(hangsUp.Requests())
@@ -90,7 +90,7 @@ func TestManyDeadHostsAreNotAnOutage(t *testing.T) {
 				dead = append(dead, refusing(t, fmt.Sprint("127.3.0.", i+1)))
 			}
 
-			p := user.Start(fetch("--retries", "1", "-")...)
+			p := user.Start(fetch("--retries", "1", "--max-pause", "2s", "-")...)
 			p.Send(strings.Join(alive.List(livePages), "\n") + "\n")
 			p.Await("the live host's result", func() bool { return out.Count() == livePages })
 			p.Send(strings.Join(dead, "\n") + "\n")

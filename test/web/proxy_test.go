@@ -115,7 +115,7 @@ func TestTunnelThatFailsIsThatURLsResult(t *testing.T) {
 	proxy := origin.StartOn(t, otherHost, reply(http.StatusBadGateway, ""))
 	urls := origin.StartTLS(t, 1, routes{}).List(1)
 
-	wantOutcome(t, download(harness.New(t), urls, "--proxy", proxy.URLs[0], "--retries", "1"), "connect_error", urls...)
+	wantOutcome(t, download(harness.New(t), urls, "--proxy", proxy.URLs[0], "--retries", "1", "--max-pause", "0s"), "connect_error", urls...)
 
 	if log := proxy.Requests(); len(log) != 2 {
 		t.Errorf("the proxy was asked for %q, want two attempts", log.Paths())

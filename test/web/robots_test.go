@@ -135,10 +135,13 @@ func TestRetryAfterOnRobots(t *testing.T) {
 	once := origin.StartOn(t, otherHost, routes{robots: atFirst(1, busy, text(denyPrivate))})
 	always := origin.StartOn(t, thirdHost, routes{robots: busy})
 
-	results := download(harness.New(t), slices.Concat(once.List(3), always.List(3)), "--retries", "1")
+	results := download(harness.New(t), slices.Concat(once.List(3), always.List(3)), "--retries", "1", "--max-pause", "3s")
 
 	wantOutcome(t, results, "ok", once.List(3)...)
-	wantOutcome(t, results, "robots_unreachable", always.List(3)...)
+	// Its pauses and the patience with it end at the same time.
+	if outcomes := countOutcomes(results); outcomes["robots_unreachable"]+outcomes["throttled"] != 3 {
+		t.Errorf("got %v", outcomes)
+	}
 	wantSpaced(t, once.Requests()[:2], once.Requests()[0].Time, time.Second)
 	wantSpaced(t, always.Requests(), always.Requests()[0].Time, time.Second)
 	wantPaths(t, always.Requests().Pages())

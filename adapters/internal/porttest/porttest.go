@@ -59,6 +59,7 @@ func batchComesBack(t *testing.T, commit Commit) {
 	want := core.Batch{
 		Host: Host, FirstArrival: at(1), LastArrival: at(2), Flushing: true,
 		Due: at(3), Trigger: at(4), NotBefore: at(5), Paused: 6,
+		Hold: at(7), HoldCause: core.Down, Answered: at(8), Outage: core.Outage{Origin: "https://" + Host, Since: at(9), Deadline: at(10)},
 	}
 	commit(start(), func(p core.Ports) {
 		if p.State.Batch() != (core.Batch{}) || p.State.Len() != 0 {
@@ -117,7 +118,9 @@ func queueFollowsModel(t *testing.T, commit Commit, seed uint64) {
 	var model []core.Entry
 	ids, owners := map[string]core.EntryID{}, map[core.EntryID]string{}
 	// version tells an entry from the one that it replaced.
-	version := func(e core.Entry) string { return fmt.Sprint(e.URL, "/", e.Attempts, "/", e.Paused) }
+	version := func(e core.Entry) string {
+		return fmt.Sprint(e.URL, "/", e.Attempts, "/", e.Paused, "/", e.Cause, "/", e.Resume)
+	}
 	insert := func(e core.Entry) {
 		model = append(model, e)
 		slices.SortStableFunc(model, func(a, b core.Entry) int { return a.Ready.Compare(b.Ready) })
@@ -138,7 +141,7 @@ func queueFollowsModel(t *testing.T, commit Commit, seed uint64) {
 			}
 			for i, entry := range front {
 				name := version(entry)
-				if name != version(want[i]) || entry.Paused > 0 && !entry.Ready.Equal(want[i].Ready) {
+				if name != version(want[i]) || (entry.Paused > 0 || entry.Cause != core.Pause) && !entry.Ready.Equal(want[i].Ready) {
 					t.Fatalf("entry %d is %+v, want %+v", i, entry, want[i])
 				}
 				if id, seen := ids[name]; seen && id != entry.ID || !seen && owners[entry.ID] != "" {
@@ -155,7 +158,10 @@ func queueFollowsModel(t *testing.T, commit Commit, seed uint64) {
 					check(t, p.State.Remove(entry))
 				case 1:
 					hold := time.Duration(1 + random.Int64N(int64(time.Second)))
-					entry.Attempts, entry.Paused, entry.Ready = entry.Attempts+1, entry.Paused+hold, now.Add(hold)
+					entry.Cause, entry.Resume, entry.Ready = core.Cause(random.IntN(4)), fmt.Sprint("note ", hold), now.Add(hold)
+					if entry.Cause == core.Pause {
+						entry.Attempts, entry.Paused = entry.Attempts+1, entry.Paused+hold
+					}
 					check(t, p.State.Requeue(entry))
 					insert(entry)
 				}

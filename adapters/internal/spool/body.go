@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"bufio"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -26,6 +27,8 @@ type Body struct {
 	data []byte   // the body while it is in memory
 	path string   // its file, once it is not
 	file *os.File // open until Finish
+	// packed is set once it holds what Pack wrote.
+	packed bool
 }
 
 var _ core.Sink = (*Body)(nil)
@@ -95,10 +98,14 @@ func (b *Body) Finish() error {
 // Size is the body's length in bytes.
 func (b *Body) Size() int64 { return b.size }
 
-// Held is how many bytes the body takes up, in memory or on the disk.
+// Held is how many bytes the body takes up, in memory or on the disk. A large file
+// counts for less, so that one which is being stored stops no other download.
 func (b *Body) Held() int64 {
-	if b.spool.discard {
+	switch {
+	case b.spool.discard:
 		return 0
+	case b.path != "":
+		return min(b.size, maxHeldFile)
 	}
 	return b.size
 }
@@ -130,6 +137,24 @@ func (b *Body) CopyTo(ctx context.Context, w io.Writer) error {
 	}
 	return ctx.Err()
 }
+
+// Pack replaces the contents of a finished body with what write makes of it. Size and
+// SHA256 still describe the body as it was.
+func (b *Body) Pack(write func(io.Writer) error) error {
+	packed := b.spool.New(0)
+	buffered := bufio.NewWriterSize(packed, bodyMemory)
+	err := errors.Join(write(buffered), buffered.Flush(), packed.Finish())
+	if err != nil {
+		packed.Release()
+		return err
+	}
+	b.Release()
+	b.data, b.path, b.packed = packed.data, packed.path, true
+	return nil
+}
+
+// Packed reports whether [Body.Pack] has replaced the contents.
+func (b *Body) Packed() bool { return b.packed }
 
 // MoveTo makes a finished body the file at path, replacing any other.
 func (b *Body) MoveTo(path string) error {

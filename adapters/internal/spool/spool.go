@@ -14,7 +14,8 @@ const (
 	totalMemory = 32 << 20
 	// syncBytes is how often a large body is synced as it grows, so that neither a
 	// commit nor an interrupt has to wait for gigabytes to reach the disk.
-	syncBytes = 16 << 20
+	syncBytes   = 16 << 20
+	maxHeldFile = 16 << 20
 )
 
 // Spool makes bodies. It is safe for concurrent use.

@@ -3,6 +3,7 @@ package progress
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"time"
@@ -46,26 +47,37 @@ func (d *Display) Stop() {
 }
 
 func (d *Display) run() {
-	interval := plainInterval
-	if d.out.Live() {
-		interval = liveInterval
-	}
 	m := newMeter(time.Now(), d.hostRate)
-	for ticks := time.Tick(interval); ; {
+	due, toldOfWrite := time.Now().Add(plainInterval), false
+	for ticks := time.Tick(liveInterval); ; {
 		select {
-		case <-ticks:
-			p := d.read()
-			if line := m.line(time.Now(), p); d.out.Live() {
+		case now := <-ticks:
+			switch p := d.read(); {
+			case d.out.Live():
+				line, _ := m.line(now, p)
 				d.out.SetStatus(line)
-			} else {
-				done, failed := tally(p)
-				d.out.Tell([]string{line}, "progress", "done", done, "failed", failed, "pending", p.Pending, "reading", p.Reading, "text", line)
+			case !now.Before(due):
+				due, toldOfWrite = now.Add(plainInterval), p.Writing
+				d.tell(m, now, p)
+			case p.Writing && !toldOfWrite:
+				toldOfWrite = true
+				d.tell(m, now, p)
 			}
 		case <-d.stopped:
 			d.out.SetStatus("")
 			return
 		}
 	}
+}
+
+func (d *Display) tell(m *meter, now time.Time, p local.Progress) {
+	line, left := m.line(now, p)
+	done, failed := tally(p)
+	fields := []any{"done", done, "failed", failed, "pending", p.Pending, "reading", p.Reading, "hosts_down", p.DownHosts, "writing", p.Writing}
+	if left > 0 {
+		fields = append(fields, "seconds_left", math.Ceil(left))
+	}
+	d.out.Tell([]string{line}, "progress", append(fields, "text", line)...)
 }
 
 // meter turns successive readings into speeds and a time left.
@@ -83,7 +95,8 @@ func newMeter(start time.Time, hostRate func(host string) float64) *meter {
 	return &meter{hostRate: hostRate, samples: []sample{{at: start}}}
 }
 
-func (m *meter) line(now time.Time, p local.Progress) string {
+// line also returns the seconds that are left, or 0 if that is not known.
+func (m *meter) line(now time.Time, p local.Progress) (line string, left float64) {
 	for len(m.samples) > 1 && now.Sub(m.samples[1].at) >= window {
 		m.samples = m.samples[1:]
 	}
@@ -99,18 +112,27 @@ func (m *meter) line(now time.Time, p local.Progress) string {
 	if p.Reading {
 		more = "+"
 	}
-	line := fmt.Sprintf("%d/%d%s done, %d failed, %.1f URLs/s, %s/s", done, done+p.Pending, more, failed, speed, bytes)
+	line = fmt.Sprintf("%d/%d%s done, %d failed, %.1f URLs/s, %s/s", done, done+p.Pending, more, failed, speed, bytes)
+	if p.DownHosts > 0 {
+		line += fmt.Sprintf(", %s down", plural(int64(p.DownHosts), "host"))
+	}
 	left, cause := m.timeLeft(now, p, speed)
 	switch {
 	case p.Reading && p.Pending == 0:
-		return line + ", reading input"
+		line += ", reading input"
 	case left == 0:
-		return line
 	case p.Reading:
-		return line + ", at least " + span(left) + " left" + cause
+		line += ", at least " + span(left) + " left" + cause
 	default:
-		return line + ", " + span(left) + " left" + cause
+		line += ", " + span(left) + " left" + cause
 	}
+	switch {
+	case p.Writing && p.WritingBytes > 0:
+		line += fmt.Sprintf(", writing %s to the disk", settings.Size(p.WritingBytes))
+	case p.Writing:
+		line += ", writing to the disk"
+	}
+	return line, left
 }
 
 // timeLeft is the longer of what the present speed needs for all URLs, and what
@@ -120,13 +142,15 @@ func (m *meter) timeLeft(now time.Time, p local.Progress, speed float64) (second
 	if speed > 0 {
 		seconds = float64(p.Pending) / speed
 	}
-	if len(p.Busiest) == 0 {
+	host := p.Slowest
+	if host.Pending == 0 {
 		return seconds, ""
 	}
-	host := p.Busiest[0]
 	needs := host.SecondsNeeded(now, m.hostRate(host.Host))
 	switch {
 	case needs < seconds/2 && int64(host.Pending) <= p.Pending/2:
+	case host.Down():
+		cause = " (" + host.Host + ", down, given up in " + span(host.WaitingUntil.Sub(now).Seconds()) + ")"
 	case host.PausedUntil.After(now):
 		cause = " (" + host.Host + ", paused)"
 	default:
@@ -135,15 +159,15 @@ func (m *meter) timeLeft(now time.Time, p local.Progress, speed float64) (second
 	return max(seconds, needs), cause
 }
 
-// span shows seconds in their two largest units.
+// span shows seconds in their two largest units, rounded up.
 func span(seconds float64) string {
 	const day = 24 * 60 * 60
 	if seconds >= 2*day {
-		return fmt.Sprintf("%.0f days", seconds/day)
+		return fmt.Sprintf("%.0f days", math.Ceil(seconds/day))
 	}
-	d := max(time.Duration(seconds*float64(time.Second)).Round(time.Second), time.Second)
+	d := time.Duration(max(math.Ceil(seconds), 1)) * time.Second
 	if d >= time.Hour {
-		return strings.TrimSuffix(d.Round(time.Minute).String(), "0s")
+		return strings.TrimSuffix((d + time.Minute - time.Second).Truncate(time.Minute).String(), "0s")
 	}
 	return d.String()
 }

@@ -16,12 +16,14 @@ func TestTimeLeft(t *testing.T) {
 	start := time.Unix(1e9, 0)
 	now := start.Add(10 * time.Second)
 	for want, busiest := range map[string]results.HostLoad{
-		", 10s left":                 {Host: "a.io", Pending: 4},
-		", 5m0s left (a.io)":         {Host: "a.io", Pending: 600},
-		", 1h5m left (a.io, paused)": {Host: "a.io", Pending: 600, PausedUntil: now.Add(time.Hour)},
+		", 10s left":          {Host: "a.io", Pending: 4},
+		", 5m0s left (a.io)":  {Host: "a.io", Pending: 600},
+		", 2h47m left (a.io)": {Host: "a.io", Pending: 19_930},
+		", 5m0s left (a.io, down, given up in 1m0s)": {Host: "a.io", Pending: 600, DownSince: start, WaitingUntil: now.Add(time.Minute)},
+		", 1h5m left (a.io, paused)":                 {Host: "a.io", Pending: 600, PausedUntil: now.Add(time.Hour)},
 	} {
-		p := local.Progress{Pending: 1000, Run: local.RunTotals{Done: 1000}, Busiest: []results.HostLoad{busiest}}
-		if got := newMeter(start, func(string) float64 { return 2 }).line(now, p); !strings.HasSuffix(got, want) {
+		p := local.Progress{Pending: 1000, Run: local.RunTotals{Done: 1000}, Slowest: busiest}
+		if got, _ := newMeter(start, func(string) float64 { return 2 }).line(now, p); !strings.HasSuffix(got, want) {
 			t.Errorf("got %q, want it to end in %q", got, want)
 		}
 	}
@@ -49,4 +51,22 @@ func TestEveryFailureHasAdvice(t *testing.T) {
 			t.Errorf("no advice for %s", outcome)
 		}
 	}
+}
+
+func TestALongWriteIsToldAtOnceAndTheTimeLeftAsANumber(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		log := console.New(&out)
+		log.SetStyle(console.Style{JSON: true})
+		display := NewDisplay(log, func() local.Progress {
+			return local.Progress{Pending: 9, Slowest: results.HostLoad{Host: "a.io", Pending: 9}, DownHosts: 2, Writing: true, WritingBytes: 600 << 20}
+		}, func(string) float64 { return 2 })
+		display.Start()
+		time.Sleep(plainInterval / 2)
+		display.Stop()
+		want := `"hosts_down":2,"writing":true,"seconds_left":5,"text":"0/9 done, 0 failed, 0.0 URLs/s, 0B/s, 2 hosts down, 5s left (a.io), writing 600MiB to the disk"}` + "\n"
+		if !strings.HasSuffix(out.String(), want) || strings.Count(out.String(), "\n") != 1 {
+			t.Errorf("got %s", out.String())
+		}
+	})
 }

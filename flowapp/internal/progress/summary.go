@@ -60,7 +60,7 @@ func (s Summary) Lines() []string {
 }
 
 func (s Summary) headline() string {
-	did := fmt.Sprintf("%s in %s (%s)", urls(s.Run.Done), s.Elapsed.Round(10*time.Millisecond), settings.Size(s.Run.Bytes))
+	did := fmt.Sprintf("%s in %s (%s)", plural(s.Run.Done, "URL"), s.Elapsed.Round(10*time.Millisecond), settings.Size(s.Run.Bytes))
 	done, _ := tally(s.Progress)
 	switch {
 	case !s.Finished:
@@ -83,11 +83,11 @@ func tally(p local.Progress) (done, failed int64) {
 	return p.Done(), p.Done() - p.Outcomes[core.OK]
 }
 
-func urls(n int64) string {
-	if n == 1 {
-		return "1 URL"
+func plural(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
 	}
-	return fmt.Sprintf("%d URLs", n)
+	return fmt.Sprint(n, " ", noun)
 }
 
 func advice(outcome core.Outcome) string {
@@ -108,7 +108,7 @@ func advice(outcome core.Outcome) string {
 		core.TooManyRedirects:  "the redirects did not end; the site may want cookies or a login.",
 		core.BadResponse:       `the answer could not be understood; see "error" in the results.`,
 		core.Throttled:         "the host asked for a longer pause than is waited out. Lower --rate or raise --max-pause" + again,
-		core.HostDown:          "the host kept failing, so its other URLs were not tried. Try later" + again,
+		core.HostDown:          "the host stayed down for as long as it was waited for, so its other URLs were not tried. Try later" + again,
 		core.BacklogFull:       "the host's queue had no room. Give these URLs again" + afresh,
 	}[outcome]
 }

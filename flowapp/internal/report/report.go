@@ -24,6 +24,8 @@ type Report struct {
 	Dir         string    `json:"dir"`
 	GeneratedAt time.Time `json:"generated_at"`
 	State       State     `json:"state"`
+	// Error is why the run stopped, unless it was interrupted.
+	Error string `json:"error,omitempty"`
 	Counts
 	Outcomes []OutcomeCount `json:"outcomes"`
 	Statuses []StatusCount  `json:"statuses"`
@@ -87,6 +89,9 @@ func Read(ctx context.Context, dir string, now time.Time) (*Report, error) {
 	switch {
 	case statusErr == nil:
 		r.State, r.Pending = stateOf(status, now), pendingOf(status, r.Results+r.UnreadableLines, now)
+		if r.Error = console.Escape(redactText(status.Error)); r.Pending.HostsDown > 0 {
+			r.note("Being waited for: %s without an answer.", plural(int64(r.Pending.HostsDown), "host"))
+		}
 	case !errors.Is(statusErr, fs.ErrNotExist):
 		r.note("%s cannot be read: %s.", results.StatusFile, excerpt(statusErr.Error()))
 	}

@@ -19,7 +19,7 @@ const (
 // State is how the folder's last run stands.
 type State string
 
-// The states of a run. One that has Stopped ended in good order, with work left.
+// The states of a run. One that has Stopped ended by itself, with work left or with an error.
 const (
 	Running  State = "running"
 	Killed   State = "killed"
@@ -34,6 +34,7 @@ type Pending struct {
 	Rows         int64         `json:"rows"`
 	UnreadInputs []string      `json:"unread_inputs"`
 	Hosts        []PendingHost `json:"hosts"`
+	HostsDown    int           `json:"hosts_down,omitempty"`
 }
 
 // PendingHost is the work that is left for one host.
@@ -41,6 +42,20 @@ type PendingHost struct {
 	Host        string    `json:"host"`
 	Rows        int64     `json:"rows"`
 	PausedUntil time.Time `json:"paused_until,omitzero"`
+	// These are set if the host does not answer. It is given up at about WaitingUntil.
+	DownSince    time.Time `json:"down_since,omitzero"`
+	WaitingUntil time.Time `json:"waiting_until,omitzero"`
+}
+
+// Wait says why the host's work is not going on, if it is not.
+func (h PendingHost) Wait() string {
+	switch {
+	case !h.PausedUntil.IsZero():
+		return "paused until " + moment(h.PausedUntil)
+	case !h.DownSince.IsZero():
+		return "down since " + moment(h.DownSince) + ", waited for until " + moment(h.WaitingUntil)
+	}
+	return ""
 }
 
 func readStatus(path string) (status results.Status, err error) {
@@ -59,7 +74,7 @@ func stateOf(status results.Status, now time.Time) State {
 		return Running
 	case status.Running:
 		return Killed
-	case status.Pending > 0 || len(status.UnreadInputs) > 0:
+	case status.Error != "" || status.Pending > 0 || len(status.UnreadInputs) > 0:
 		return Stopped
 	default:
 		return Finished
@@ -80,8 +95,9 @@ func pendingOf(status results.Status, lines int64, now time.Time) *Pending {
 	if p.Rows == 0 {
 		return p
 	}
+	p.HostsDown = status.HostsDown
 	for _, load := range status.Hosts {
-		host := PendingHost{Host: excerpt(load.Host), Rows: min(int64(load.Pending), p.Rows)}
+		host := PendingHost{Host: excerpt(load.Host), Rows: min(int64(load.Pending), p.Rows), DownSince: load.DownSince.UTC(), WaitingUntil: load.WaitingUntil.UTC()}
 		if load.PausedUntil.After(now) {
 			host.PausedUntil = load.PausedUntil.UTC()
 		}

@@ -91,8 +91,8 @@ func (r *Report) pendingTable() table {
 	t := table{head: []string{"Hosts that need longest", "pending"}}
 	for _, h := range r.Pending.Hosts {
 		var pause []string
-		if !h.PausedUntil.IsZero() {
-			pause = []string{"paused until " + moment(h.PausedUntil)}
+		if wait := h.Wait(); wait != "" {
+			pause = []string{wait}
 		}
 		t.add(pause, h.Host, number(h.Rows))
 	}

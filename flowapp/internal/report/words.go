@@ -19,6 +19,9 @@ func (r *Report) summary() string {
 	case Killed:
 		return fmt.Sprintf("The run was killed, or hangs: it has been silent since %s.%s", moment(r.Pending.UpdatedAt), resume)
 	case Stopped:
+		if r.Error != "" {
+			return fmt.Sprintf("The run stopped at %s: %s.", moment(r.Pending.UpdatedAt), r.Error)
+		}
 		return fmt.Sprintf("The run stopped at %s with work left.%s", moment(r.Pending.UpdatedAt), resume)
 	case Finished:
 		return fmt.Sprintf("The run finished at %s.", moment(r.Pending.UpdatedAt))

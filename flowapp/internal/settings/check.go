@@ -36,6 +36,8 @@ func (s Settings) Check(place Place) error {
 		{"max-body", s.MaxBody.String(), s.MaxBody > 0, "be at least one byte"},
 		{"rate", fmt.Sprint(s.Rate), isRate(s.Rate), "be a number from 0.000001 up, or 0 for no limit"},
 		{"host-concurrency", fmt.Sprint(s.HostConcurrency), s.HostConcurrency >= 1 && s.HostConcurrency <= maxCount, between(1, maxCount)},
+		{"address-rate", fmt.Sprint(s.AddressRate), isRate(s.AddressRate), "be a number from 0.000001 up, or 0 for no limit"},
+		{"address-concurrency", fmt.Sprint(s.AddressConcurrency), s.AddressConcurrency >= 0 && s.AddressConcurrency <= maxCount, between(0, maxCount)},
 		{"concurrency", fmt.Sprint(s.Concurrency), s.Concurrency >= 1 && s.Concurrency <= maxCount, between(1, maxCount)},
 		{"max-pause", s.MaxPause.String(), s.MaxPause >= 0, "not be negative"},
 		{"user-agent", s.UserAgent, strings.TrimSpace(s.UserAgent) != "" && httpguts.ValidHeaderFieldValue(s.UserAgent), "be one line of text"},

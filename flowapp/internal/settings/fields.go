@@ -158,7 +158,8 @@ func assignOne(target reflect.Value, value any) error {
 func (s Settings) Changed(base Settings) map[string]any {
 	changed, usual := map[string]any{}, base.fields(Spec)
 	for i, f := range s.fields(Spec) {
-		if !reflect.DeepEqual(f.value.Interface(), usual[i].value.Interface()) {
+		_, explicit := f.tag.Lookup("explicit")
+		if explicit && s.chosen&f.bit != 0 || !reflect.DeepEqual(f.value.Interface(), usual[i].value.Interface()) {
 			changed[strings.ReplaceAll(f.name, "-", "_")] = plain(f.value)
 		}
 	}

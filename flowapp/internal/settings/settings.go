@@ -19,7 +19,8 @@ import (
 
 // Settings are what a user can choose. A field's name, in lower case with
 // dashes, is the setting's name. The "flow" tag is its default on Flow, if that
-// differs, and the "in" tag is explained at [Place].
+// differs, and the "in" tag is explained at [Place]. An "explicit" setting means
+// something else when it is chosen, even at its default value.
 type Settings struct {
 	Config string `placeholder:"FILE" help:"A TOML file of settings. Flags go over URLFLOW_* variables, and those over the file."`
 
@@ -34,13 +35,15 @@ type Settings struct {
 	Fail      bool   `in:"fetch" group:"Output" help:"Exit with 3 if any outcome is neither ok nor robots_denied."`
 	MaxBody   Size   `group:"Output" default:"1GiB" flow:"8MiB" placeholder:"SIZE" help:"Largest body; a longer one ends as too_large (default ${default})."`
 
-	Rate            float64       `group:"Politeness" default:"2" placeholder:"N" help:"Requests a second to one host; 0 is unlimited (default ${default})."`
-	HostRate        []HostRate    `group:"Politeness" placeholder:"HOST=N" help:"Another rate for one host. Repeatable."`
-	HostConcurrency int           `group:"Politeness" default:"2" placeholder:"N" help:"Requests in flight to one host (default ${default})."`
-	Concurrency     int           `group:"Politeness" default:"512" placeholder:"N" help:"Requests in flight in all (default ${default})."`
-	MaxPause        time.Duration `group:"Politeness" default:"1h" placeholder:"TIME" help:"Longest pause that a host may ask for (default ${default})."`
-	UserAgent       string        `group:"Politeness" default:"${agent}" placeholder:"TEXT" help:"User-Agent header; its first word picks the robots.txt group (default ${agent})."`
-	IgnoreRobots    bool          `group:"Politeness" help:"Do not read robots.txt."`
+	Rate               float64       `group:"Politeness" default:"2" placeholder:"N" help:"Requests a second to one host; 0 is unlimited (default ${default})."`
+	HostRate           []HostRate    `group:"Politeness" placeholder:"HOST=N" help:"Another rate for one host. Repeatable."`
+	HostConcurrency    int           `group:"Politeness" default:"2" placeholder:"N" help:"Requests in flight to one host (default ${default})."`
+	AddressRate        float64       `group:"Politeness" default:"50" explicit:"" placeholder:"N" help:"Requests a second to one IP address, over all its names; 0 is unlimited (default ${default}, or 0 with --rate 0)."`
+	AddressConcurrency int           `group:"Politeness" default:"32" placeholder:"N" help:"Requests in flight to one IP address; 0 is unlimited (default ${default})."`
+	Concurrency        int           `group:"Politeness" default:"512" explicit:"" placeholder:"N" help:"Requests in flight in all (default: ${default}, beside those that only wait for a silent server)."`
+	MaxPause           time.Duration `group:"Politeness" default:"1h" placeholder:"TIME" help:"Longest wait for a host that asks for a pause, or is down (default ${default})."`
+	UserAgent          string        `group:"Politeness" default:"${agent}" placeholder:"TEXT" help:"User-Agent header; its first word picks the robots.txt group (default ${agent})."`
+	IgnoreRobots       bool          `group:"Politeness" help:"Do not read robots.txt."`
 
 	Retries      int           `group:"Requests" default:"3" placeholder:"N" help:"Further attempts after a transient failure (default ${default})."`
 	Timeout      time.Duration `group:"Requests" default:"5m" placeholder:"TIME" help:"Limit of one attempt, from dialling to the last byte (default ${default})."`

@@ -61,13 +61,10 @@ type HostRate struct {
 // UnmarshalText reads HOST=N. The host is spelled as in any URL.
 func (r *HostRate) UnmarshalText(text []byte) error {
 	host, number, _ := strings.Cut(string(text), "=")
-	if addr, err := netip.ParseAddr(host); err == nil && addr.Is6() {
-		host = "[" + host + "]"
-	}
 	var hostErr, rateErr error
-	r.host, hostErr = httpfetch.Host("//" + host)
+	r.host, hostErr = httpfetch.HostName(host)
 	r.rate, rateErr = strconv.ParseFloat(number, 64)
-	if hostErr != nil || rateErr != nil || strings.ContainsAny(host, "/*") || !isRate(r.rate) {
+	if hostErr != nil || rateErr != nil || !isRate(r.rate) {
 		return fmt.Errorf("%q is not a host and a rate, such as example.com=0.5", text)
 	}
 	return nil

@@ -76,7 +76,6 @@ func (db *DB) Err() error { return context.Cause(db.fuse.blown) }
 // Commit returns once the changes and the ledger are on the disk.
 func (db *DB) Commit(changes Changes, ledger Ledger) error {
 	batch := changes.batch
-	defer batch.Close()
 	value, err := json.Marshal(ledger)
 	if err != nil {
 		return err

@@ -13,7 +13,9 @@ import (
 
 // FormatVersion covers all of this file, and the layout of the output folder.
 // A change that an older release would misread needs a new one, and a migration.
-const FormatVersion = 1
+//
+// Version 2 has further fields in headers and entries. Those of version 1 are read as they are.
+const FormatVersion = 2
 
 // A key's first byte says what it holds. Numbers in keys are 8 bytes, big-endian,
 // and times are Unix nanoseconds. Numbers in values are varints.
@@ -114,37 +116,66 @@ func appendHeader(value []byte, h header) []byte {
 	if b.Flushing {
 		flushing = 1
 	}
-	return appendNumbers(value, int64(h.size), h.floor, flushing, int64(b.Paused),
+	value = appendNumbers(value, int64(h.size), h.floor, flushing, int64(b.Paused),
 		stamp.Of(b.FirstArrival), stamp.Of(b.LastArrival), stamp.Of(b.Due), stamp.Of(b.Trigger), stamp.Of(b.NotBefore))
+	if b.Answered.IsZero() && b.Hold.IsZero() && b.Outage == (core.Outage{}) {
+		return value
+	}
+	value = appendNumbers(value, stamp.Of(b.Answered), stamp.Of(b.Hold), int64(b.HoldCause), stamp.Of(b.Outage.Since), stamp.Of(b.Outage.Deadline))
+	return append(value, b.Outage.Origin...)
 }
 
 func decodeHeader(host string, value []byte) (header, error) {
 	var size, floor, flushing, paused, first, last, due, trigger, notBefore int64
-	_, err := readNumbers(value, &size, &floor, &flushing, &paused, &first, &last, &due, &trigger, &notBefore)
+	rest, err := readNumbers(value, &size, &floor, &flushing, &paused, &first, &last, &due, &trigger, &notBefore)
+	var answered, hold, cause, since, deadline int64
+	if len(rest) > 0 {
+		rest, err = readNumbers(rest, &answered, &hold, &cause, &since, &deadline)
+	}
 	return header{size: int(size), floor: floor, batch: core.Batch{
 		Host: host, Flushing: flushing != 0, Paused: time.Duration(paused),
 		FirstArrival: stamp.Time(first), LastArrival: stamp.Time(last),
 		Due: stamp.Time(due), Trigger: stamp.Time(trigger), NotBefore: stamp.Time(notBefore),
+		Answered: stamp.Time(answered), Hold: stamp.Time(hold), HoldCause: core.Cause(cause),
+		Outage: core.Outage{Origin: string(rest), Since: stamp.Time(since), Deadline: stamp.Time(deadline)},
 	}}, err
 }
 
+// deferredMark begins an entry that has a cause and a note. Any other begins with its attempts.
+const deferredMark = -1
+
 func appendEntry(value []byte, e core.Entry) []byte {
+	if e.Cause != 0 || e.Resume != "" {
+		value = append(appendNumbers(value, deferredMark, int64(e.Cause), int64(len(e.Resume))), e.Resume...)
+	}
 	value = appendNumbers(value, int64(e.Attempts), int64(e.Paused), int64(len(e.URL)))
 	return append(append(value, e.URL...), e.Meta...)
 }
 
-func decodeEntry(key, value []byte) (core.Entry, error) {
-	var attempts, paused, urlLength int64
+// decodeEntry leaves out a Meta that is longer than maxMeta.
+func decodeEntry(key, value []byte, maxMeta int) (core.Entry, error) {
+	var cause, resumeLength, attempts, paused, urlLength int64
+	var resume string
+	if mark, width := binary.Varint(value); mark == deferredMark {
+		rest, err := readNumbers(value[width:], &cause, &resumeLength)
+		if err != nil || resumeLength < 0 || resumeLength > int64(len(rest)) {
+			return core.Entry{}, errCorrupt
+		}
+		resume, value = string(rest[:resumeLength]), rest[resumeLength:]
+	}
 	rest, err := readNumbers(value, &attempts, &paused, &urlLength)
 	if err != nil || len(key) < 16 || urlLength < 0 || urlLength > int64(len(rest)) {
 		return core.Entry{}, errCorrupt
+	}
+	if len(rest)-int(urlLength) > maxMeta {
+		rest = append(rest[:urlLength:urlLength], metaOnDisk...)
 	}
 	place, text := key[len(key)-16:], string(rest)
 	return core.Entry{
 		Ready: stamp.Time(int64(binary.BigEndian.Uint64(place))),
 		ID:    core.EntryID(binary.BigEndian.Uint64(place[8:])),
 		URL:   text[:urlLength], Meta: text[urlLength:],
-		Attempts: int(attempts), Paused: time.Duration(paused),
+		Attempts: int(attempts), Paused: time.Duration(paused), Cause: core.Cause(cause), Resume: resume,
 	}, nil
 }
 

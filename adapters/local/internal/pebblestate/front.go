@@ -9,23 +9,38 @@ import (
 const (
 	// readAhead is how many more entries are read than were asked for.
 	readAhead = 64
-	// maxFrontBytes keeps rows with large columns from filling the memory.
-	maxFrontBytes = 256 << 10
+	// maxFrontBytes bounds one host's cache, and maxCachedBytes those of all hosts.
+	maxFrontBytes, maxCachedBytes = 256 << 10, 32 << 20
 	// minFrontEntries keeps a host's downloads going, however large its rows.
 	minFrontEntries = 4
+	// A Meta longer than maxCachedMeta stays on the disk until its result is made.
+	// metaOnDisk, which is no JSON, takes its place.
+	maxCachedMeta, metaOnDisk = 256, "\x00"
 )
 
 // front is the first entries of a host's queue, in order and without gaps.
 type front struct {
 	entries []core.Entry
 	bytes   int
+	// total counts the bytes of all hosts.
+	total *int
+}
+
+func (f *front) grow(bytes int) {
+	f.bytes += bytes
+	*f.total += bytes
+}
+
+func (f *front) clear() {
+	f.grow(-f.bytes)
+	f.entries = nil
 }
 
 func (f *front) full() bool { return f.bytes >= maxFrontBytes && len(f.entries) >= minFrontEntries }
 
 func (f *front) push(e core.Entry) {
 	f.entries = append(f.entries, e)
-	f.bytes += weight(e)
+	f.grow(weight(e))
 }
 
 // add takes a new entry if it belongs among those cached. whole says that they
@@ -39,8 +54,11 @@ func (f *front) add(e core.Entry, whole bool) {
 	if atEnd && (!whole || !roomy) {
 		return
 	}
+	if len(e.Meta) > maxCachedMeta {
+		e.Meta = metaOnDisk
+	}
 	f.entries = slices.Insert(f.entries, place, e)
-	f.bytes += weight(e)
+	f.grow(weight(e))
 }
 
 // trim bounds the cache, which grows when arrivals go before entries that are
@@ -48,7 +66,7 @@ func (f *front) add(e core.Entry, whole bool) {
 func (f *front) trim(n int) {
 	if keep := n + 2*readAhead; len(f.entries) > keep {
 		for _, e := range f.entries[keep:] {
-			f.bytes -= weight(e)
+			f.grow(-weight(e))
 		}
 		f.entries = slices.Clone(f.entries[:keep])
 	}
@@ -63,8 +81,8 @@ func (f *front) remove(id core.EntryID) (removed core.Entry, found bool) {
 	removed = f.entries[i]
 	copy(f.entries[1:], f.entries[:i])
 	f.entries[0], f.entries = core.Entry{}, f.entries[1:]
-	f.bytes -= weight(removed)
+	f.grow(-weight(removed))
 	return removed, true
 }
 
-func weight(e core.Entry) int { return len(e.URL) + len(e.Meta) }
+func weight(e core.Entry) int { return len(e.URL) + len(e.Meta) + len(e.Resume) }

@@ -1,7 +1,10 @@
 package pebblestate
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/urlflow/urlflow/adapters/internal/stamp"
 	"github.com/urlflow/urlflow/core"
@@ -52,7 +55,8 @@ func (h *Host) SetBatch(b core.Batch) {
 
 // Clear implements [core.State].
 func (h *Host) Clear() {
-	h.header, h.front = header{}, front{}
+	h.header = header{}
+	h.front.clear()
 	h.touch()
 }
 
@@ -106,7 +110,7 @@ func (h *Host) refill(n int) error {
 		return err
 	}
 	for iter.First(); iter.Valid() && len(h.front.entries) < n && !h.front.full(); iter.Next() {
-		entry, err := decodeEntry(iter.Key(), iter.Value())
+		entry, err := decodeEntry(iter.Key(), iter.Value(), maxCachedMeta)
 		if err != nil {
 			return err
 		}
@@ -119,6 +123,25 @@ func (h *Host) refill(n int) error {
 		return errCorrupt
 	}
 	return nil
+}
+
+// Meta returns the whole Meta of an entry that First returned and that is still queued.
+func (h *Host) Meta(e core.Entry) (string, error) {
+	if e.Meta != metaOnDisk {
+		return e.Meta, nil
+	}
+	i := slices.IndexFunc(h.front.entries, func(cached core.Entry) bool { return cached.ID == e.ID })
+	if i < 0 {
+		return "", errCorrupt
+	}
+	s := h.state
+	s.key = appendQueueKey(s.key[:0], h.name, positionOf(h.front.entries[i]))
+	value, closer, err := s.view.Get(s.key)
+	if err != nil {
+		return "", err
+	}
+	e, err = decodeEntry(s.key, value, math.MaxInt)
+	return e.Meta, cmp.Or(err, closer.Close())
 }
 
 // Remove implements [core.State].
@@ -140,16 +163,20 @@ func (h *Host) Remove(e core.Entry) error {
 }
 
 // Requeue implements [core.State].
-func (h *Host) Requeue(e core.Entry) error {
+func (h *Host) Requeue(e core.Entry) (err error) {
+	if e.Meta, err = h.Meta(e); err != nil {
+		return err
+	}
 	if err := h.Remove(e); err != nil {
 		return err
 	}
 	return h.Append(e)
 }
 
-// ExpectTimer makes [State.EachDueHost] visit the host's timer, even if it has before.
-func (h *Host) ExpectTimer() {
-	if h.size > 0 {
+// Unload ends the use of a host whose changes are committed. [State.EachDueHost]
+// will visit its timer, even if it has before.
+func (h *Host) Unload() {
+	if h.front.clear(); h.size > 0 {
 		h.state.expectTimer(h.name, h.storedTrigger)
 	}
 }

@@ -26,13 +26,14 @@ type State struct {
 	Pending int64
 
 	db *pebble.DB
-	// open has the writes since the last cut. view has those and the ones that are
-	// being committed, and reads go through it.
-	open, view *pebble.Batch
+	// open has the writes since the last cut, and cut those that are being committed.
+	// view has both, and reads go through it.
+	open, cut, view *pebble.Batch
 	// These last until a commit, since opening an iterator costs more than a seek.
 	// headers does not see the view: a host that has changed is in memory.
 	headers, entries *pebble.Iterator
 	changed          []*Host
+	cachedBytes      int
 
 	// timerCursor is where the search for due hosts goes on. The hosts before
 	// it have been visited, and are in memory.
@@ -50,8 +51,10 @@ type Changes struct{ batch *pebble.Batch }
 
 // NewState begins at the database's last commit, which wrote the ledger.
 func NewState(db *DB, ledger Ledger) *State {
+	reused := pebble.WithMaxRetainedSizeBytes(3 * maxCommitBytes)
 	return &State{
-		LastID: ledger.LastID, Pending: ledger.Pending, db: db.pebble, open: db.pebble.NewBatch(), view: db.pebble.NewIndexedBatch(),
+		LastID: ledger.LastID, Pending: ledger.Pending, db: db.pebble,
+		open: db.pebble.NewBatch(reused), cut: db.pebble.NewBatch(reused), view: db.pebble.NewIndexedBatch(),
 		timerCursor: []byte{timerPrefix}, nextTimer: stamp.Time(1),
 	}
 }
@@ -77,6 +80,9 @@ func (s *State) Full() bool {
 	return s.open.Len() >= maxCommitBytes || int(s.open.Count())+len(s.changed) >= maxCommitWrites
 }
 
+// CacheIsFull reports whether no further host should be started until others are unloaded.
+func (s *State) CacheIsFull() bool { return s.cachedBytes >= maxCachedBytes }
+
 // Cut returns the changes so far, for [DB.Commit]. Once that has succeeded, a call
 // of [State.Committed] must come before the next cut.
 func (s *State) Cut() (Changes, error) {
@@ -87,9 +93,8 @@ func (s *State) Cut() (Changes, error) {
 		}
 	}
 	clear(s.changed)
-	changes := Changes{s.open}
-	s.changed, s.open = s.changed[:0], s.db.NewBatch()
-	return changes, nil
+	s.changed, s.open, s.cut = s.changed[:0], s.cut, s.open
+	return Changes{s.cut}, nil
 }
 
 // Committed says that the database has the changes of the last cut.
@@ -97,7 +102,11 @@ func (s *State) Committed() error {
 	if err := s.Close(); err != nil {
 		return err
 	}
-	s.view.Reset()
+	s.cut.Reset()
+	// Pebble would not keep a large buffer, and would grow the next one step by step.
+	size := s.view.Len()
+	_ = s.view.Close() // it fails only the second time
+	s.view = s.db.NewIndexedBatchWithSize(size)
 	return s.view.Apply(s.open, nil)
 }
 
@@ -152,7 +161,7 @@ func (s *State) MarkSeen(count int, id func(i int32) *results.RowID) (fresh []in
 // Load reads a host, or begins it. The caller keeps it, and does not load it again,
 // until its changes are committed.
 func (s *State) Load(name string) (_ *Host, err error) {
-	h := &Host{name: strings.Clone(name), state: s}
+	h := &Host{name: strings.Clone(name), state: s, front: front{total: &s.cachedBytes}}
 	if s.headers == nil {
 		if s.headers, err = s.db.NewIter(filtered(hostPrefix)); err != nil {
 			return nil, err
