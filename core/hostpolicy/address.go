@@ -1,6 +1,7 @@
 package hostpolicy
 
 import (
+	"math"
 	"slices"
 	"time"
 )
@@ -13,8 +14,9 @@ const (
 	refusingNames, refusalShare = 3, 8
 
 	firstAddressSlowdown, maxAddressSlowdown = 10 * time.Millisecond, time.Second
-	// addressRecovery is what a good round leaves of a slowdown.
-	addressRecovery = 0.98
+	// A slowdown fades as a bell curve of this width: it stays near the pace that
+	// the address bore at first, and is gone soon after an outage.
+	addressRecovery = 16 * time.Second
 )
 
 // AddressSlowdown is the pace of an address whose limit is shared by its host names.
@@ -22,6 +24,13 @@ const (
 type AddressSlowdown struct {
 	interval time.Duration
 	lastSent time.Time
+
+	// cut is the interval that was last set, at cutAt.
+	cut   time.Duration
+	cutAt time.Time
+	// limit is the longest interval that a minority of refusals can bring about. If
+	// they go on at half the pace at which the address served, the pace is not their cause.
+	limit time.Duration
 
 	roundBegan       time.Time
 	answers, refused int
@@ -40,7 +49,7 @@ func (a *AddressSlowdown) Delay(now time.Time) time.Duration {
 func (a *AddressSlowdown) Sent(now time.Time) { a.lastSent = now }
 
 // Answered notes an answer for a host name, at an address whose rate allows one
-// request in usual.
+// request in usual. Of a name's refusals in a row, only the first should be noted.
 func (a *AddressSlowdown) Answered(now time.Time, name string, refusal bool, usual time.Duration) {
 	if a.answers++; a.answers == 1 {
 		a.roundBegan = now
@@ -55,12 +64,28 @@ func (a *AddressSlowdown) Answered(now time.Time, name string, refusal bool, usu
 		return
 	}
 	if len(a.names) == refusingNames && a.refused*refusalShare >= a.answers {
-		// It aims at the pace at which the address did serve.
-		current := min(max(a.interval, usual, firstAddressSlowdown), maxAddressSlowdown)
-		served := lasted / time.Duration(max(a.answers-a.refused, 1))
-		a.interval = min(max(served, current*5/4), current*2, maxAddressSlowdown)
-	} else if a.interval = time.Duration(float64(a.interval) * addressRecovery); a.interval < minSlowdown {
-		a.interval = 0
+		a.slowDown(now, lasted, usual)
+	} else {
+		a.recover(now, usual)
 	}
 	a.answers, a.refused, a.names = 0, 0, nil
+}
+
+// slowDown aims at the pace at which the address did serve in a round.
+func (a *AddressSlowdown) slowDown(now time.Time, lasted, usual time.Duration) {
+	current := min(max(a.interval, usual, firstAddressSlowdown), maxAddressSlowdown)
+	served := lasted / time.Duration(max(a.answers-a.refused, 1))
+	if a.interval == 0 || a.refused*2 > a.answers {
+		a.limit = min(2*max(served, current), maxAddressSlowdown)
+	}
+	a.interval = min(max(served, current*5/4), current*2, a.limit)
+	a.cut, a.cutAt = a.interval, now
+}
+
+func (a *AddressSlowdown) recover(now time.Time, usual time.Duration) {
+	age := now.Sub(a.cutAt).Seconds() / addressRecovery.Seconds()
+	a.interval = time.Duration(float64(a.cut) * math.Exp(-age*age))
+	if a.interval < max(usual, minSlowdown) {
+		a.interval, a.cut = 0, 0
+	}
 }

@@ -139,7 +139,7 @@ func TestRefusalsSlowAHostAndSuccessesSpeedItUp(t *testing.T) {
 }
 
 // shareRefused plays two minutes of an address that is allowed 50 requests a second.
-func shareRefused(refuses func(name int, recent int) bool) (share, rate float64) {
+func shareRefused(refuses func(name, recent int, age time.Duration) bool) (share, rate float64) {
 	const usual = 20 * time.Millisecond
 	var (
 		a        hostpolicy.AddressSlowdown
@@ -152,7 +152,7 @@ func shareRefused(refuses func(name int, recent int) bool) (share, rate float64)
 		}
 		requests++
 		name := int(requests) % 100
-		refusal := refuses(name, len(served))
+		refusal := refuses(name, len(served), now.Sub(start()))
 		if a.Sent(now); refusal {
 			share++
 		} else {
@@ -164,11 +164,20 @@ func shareRefused(refuses func(name int, recent int) bool) (share, rate float64)
 }
 
 func TestAnAddressIsSlowedByManyNamesOnly(t *testing.T) {
-	if share, rate := shareRefused(func(_, recent int) bool { return recent >= 25 }); share > 0.06 || rate < 17 {
+	if share, rate := shareRefused(func(_, recent int, _ time.Duration) bool { return recent >= 25 }); share > 0.06 || rate < 17 {
 		t.Errorf("an address that bears 25 a second got %.1f, and refused %.3f of them", rate, share)
 	}
-	if _, rate := shareRefused(func(name, _ int) bool { return name%20 == 0 }); rate != 50 {
+	if _, rate := shareRefused(func(name, _ int, _ time.Duration) bool { return name%20 == 0 }); rate != 50 {
 		t.Errorf("a few names that always refuse slowed their address to %.1f", rate)
+	}
+}
+
+func TestAnAddressIsNotKeptSlowByRefusalsThatThePaceDidNotCause(t *testing.T) {
+	if _, rate := shareRefused(func(_, _ int, age time.Duration) bool { return age < 8*time.Second }); rate < 30 {
+		t.Errorf("an address that refused all for 8 s got %.1f a second over two minutes", rate)
+	}
+	if _, rate := shareRefused(func(name, _ int, _ time.Duration) bool { return name%3 == 0 }); rate < 15 {
+		t.Errorf("an address that refuses a third at any pace got %.1f a second", rate)
 	}
 }
 

@@ -22,8 +22,9 @@ type Slowdown struct {
 	crawlDelay  time.Duration
 	// interval grows with each refusal that names no pause, and shrinks with each success.
 	interval time.Duration
-	// refusals counts those since the last success.
+	// refusals counts those since the last success. One that named a pause only sets refusing.
 	refusals int
+	refusing bool
 	lastSent time.Time
 }
 
@@ -32,6 +33,9 @@ func (s *Slowdown) Interval() time.Duration { return max(s.crawlDelay, s.interva
 
 // Paused reports whether a Retry-After is in force.
 func (s *Slowdown) Paused(now time.Time) bool { return s.pausedUntil.After(now) }
+
+// Refusing reports whether the last answer was a refusal.
+func (s *Slowdown) Refusing() bool { return s.refusing }
 
 // Delay is how long after now the host may next be sent a request.
 func (s *Slowdown) Delay(now time.Time) time.Duration {
@@ -43,6 +47,7 @@ func (s *Slowdown) Sent(now time.Time) { s.lastSent = now }
 
 // Pause notes a Retry-After.
 func (s *Slowdown) Pause(until time.Time) {
+	s.refusing = true
 	if until.After(s.pausedUntil) {
 		s.pausedUntil = until
 	}
@@ -55,7 +60,9 @@ func (s *Slowdown) SetCrawlDelay(delay time.Duration) { s.crawlDelay = max(s.cra
 // request in usual. A retry that is refused while other URLs succeed says more
 // about itself than about its host.
 func (s *Slowdown) Refused(usual time.Duration, retry bool) {
-	if s.refusals++; retry && s.refusals == 1 {
+	s.refusing = true
+	s.refusals++
+	if retry && s.refusals == 1 {
 		return
 	}
 	limit := maxSlowdown
@@ -68,7 +75,7 @@ func (s *Slowdown) Refused(usual time.Duration, retry bool) {
 
 // Served notes an answer that was no refusal.
 func (s *Slowdown) Served() {
-	s.refusals = 0
+	s.refusals, s.refusing = 0, false
 	if s.interval = time.Duration(float64(min(s.interval, maxSlowdown)) * recovery); s.interval < minSlowdown {
 		s.interval = 0
 	}

@@ -147,3 +147,25 @@ func TestOnlyNewHostsLeaveACrowdedAddress(t *testing.T) {
 		}
 	})
 }
+
+func TestNamesThatKeepRefusingDoNotKeepTheirAddressSlow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tr, began := newTraffic(t, Limits{Rate: 2, AddressRate: 50}), time.Now()
+		for i := range 2000 {
+			p, host := Permit{Pacer: tr.pacer, Tolerance: Tolerance{Pauses: true, Interval: MaxDelay}}, fmt.Sprint(i%200)
+			if err := errors.Join(p.Begin(t.Context(), host, ip(1)), p.Send(t.Context(), ip(1))); err != nil {
+				t.Fatal(err)
+			}
+			if i%5 == 0 {
+				p.Refused(time.Now(), false)
+			} else {
+				p.Served()
+			}
+			p.End()
+		}
+		if took := time.Since(began); took > 55*time.Second {
+			t.Errorf("40 s of requests took %s", took)
+		}
+		tr.finish()
+	})
+}

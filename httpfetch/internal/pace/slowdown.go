@@ -64,14 +64,16 @@ func (p *Permit) Refused(until time.Time, retry bool) {
 	pacer := p.Pacer
 	now := pacer.lock()
 	defer pacer.unlock()
-	if slowdown := pacer.slowdownOf(p.host, now); until.IsZero() {
+	slowdown := pacer.slowdownOf(p.host, now)
+	again := slowdown.Refusing()
+	if until.IsZero() {
 		slowdown.Refused(p.host.send.interval(), retry)
 	} else {
 		slowdown.Pause(until)
 	}
 	pacer.review(p.host, now)
 
-	if a := p.address; a != nil {
+	if a := p.address; a != nil && !again {
 		if a.addressSlowdown == nil {
 			a.addressSlowdown = new(hostpolicy.AddressSlowdown)
 		}
