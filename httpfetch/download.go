@@ -3,7 +3,6 @@ package httpfetch
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"net/http/cookiejar"
 	"net/url"
 	"slices"
@@ -59,12 +58,16 @@ type attempt struct {
 	at      weburl.Target
 	hops    int
 	visited []string
+	// redirectStatus is that of the last redirect.
+	redirectStatus int
 	// hopBegan is when the request of the present hop did.
 	hopBegan time.Time
 	// mayLeave is set if the URL may be deferred for a crowd at the present hop.
 	mayLeave bool
 	// cookies is nil until the chain sets one.
 	cookies *cookiejar.Jar
+	// lostCookies is set if it had some before it was deferred.
+	lostCookies bool
 	// pause is set if the answer had a Retry-After.
 	pause *pace.HeldError
 	// originFailed is set if the attempt's failure may be that of the whole origin.
@@ -82,7 +85,8 @@ func (d *download) run(ctx context.Context, rawURL string) (err error) {
 	if d.start, d.authorization, err = weburl.Parse(rawURL); err != nil {
 		return failure.Permanent(core.InvalidURL, "%v", err)
 	}
-	if d.home = d.start.Host; d.queue != nil {
+	d.home = d.start.Host
+	if d.queue != nil {
 		d.note = readNote(d.queue.Resume, d.start)
 		d.fetcher.origins.restore(d.queue.Outage)
 	}
@@ -106,8 +110,8 @@ func (d *download) try(ctx context.Context, u *url.URL) error {
 	if resumed {
 		err = d.follow(ctx, d.at.URL())
 	}
-	if !resumed || d.hopMayHaveExpired(err) {
-		d.attempt, d.stays = fresh, d.stays || resumed
+	if !resumed || d.mustRestart(err) {
+		d.attempt, d.note.Restarted = fresh, d.note.Restarted || resumed
 		err = d.follow(ctx, u)
 	}
 
@@ -121,22 +125,15 @@ func (d *download) try(ctx context.Context, u *url.URL) error {
 	return err
 }
 
-// hopMayHaveExpired reports whether a stored hop was turned down as a signed URL is
-// once its time has passed. The chain then begins again, and waits for its turn.
-func (d *download) hopMayHaveExpired(err error) bool {
-	failed, ok := failure.As(err)
-	if !ok || failed.Outcome != core.HTTPError || failed.Transient || d.result.Status/100 != 4 {
-		return false
-	}
-	return d.result.Status != http.StatusNotFound || d.at.URL().RawQuery != ""
-}
-
 // follow goes along the chain of redirects from u, the URL of d.at, to its end.
 func (d *download) follow(ctx context.Context, u *url.URL) error {
 	for {
 		location, err := d.visit(ctx, u)
 		if err != nil || location == "" {
 			return err
+		}
+		if d.lostCookies {
+			return errLostCookies
 		}
 		if d.hops++; d.hops > maxRedirects {
 			return failure.Permanent(core.TooManyRedirects, "the redirects did not end after %d hops", maxRedirects)
@@ -147,8 +144,7 @@ func (d *download) follow(ctx context.Context, u *url.URL) error {
 		}
 		d.visited = append(d.visited, d.at.Host)
 		d.at, u, d.result.FinalURL = next, next.URL(), next.String()
-		// A later hop may want the cookies that a deferral has lost.
-		d.stays = d.stays || d.note.LostCookies
+		d.redirectStatus = d.result.Status
 	}
 }
 

@@ -2,9 +2,13 @@ package httpfetch
 
 import (
 	"encoding/json"
+	"errors"
 	"hash/crc32"
+	"net/http"
 	"time"
 
+	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
@@ -15,12 +19,15 @@ const maxHopBytes = 8 << 10
 type note struct {
 	// Start is the checksum of the URL that it is about, which a wrapping fetcher may change.
 	Start uint32 `json:"start"`
-	// Hop is where Hops redirects have led, which took Spent.
-	Hop   string        `json:"hop,omitempty"`
-	Hops  int           `json:"hops,omitempty"`
-	Spent time.Duration `json:"spent,omitempty"`
+	// Hop is where Hops redirects have led, which took Spent. The last had Status.
+	Hop    string        `json:"hop,omitempty"`
+	Hops   int           `json:"hops,omitempty"`
+	Status int           `json:"status,omitempty"`
+	Spent  time.Duration `json:"spent,omitempty"`
 	// LostCookies is set if they set cookies, which are never stored.
 	LostCookies bool `json:"lost_cookies,omitempty"`
+	// Restarted is set once a stored hop has proved of no use. No other is stored then.
+	Restarted bool `json:"restarted,omitempty"`
 	// FailedAt is when the URL first got no answer, in Unix nanoseconds.
 	FailedAt int64 `json:"failed_at,omitempty"`
 }
@@ -42,9 +49,10 @@ func readNote(text string, start weburl.Target) note {
 // writeNote returns nothing if there is nothing to remember. Unless keepHop is set,
 // the next attempt begins the chain again.
 func (d *download) writeNote(keepHop bool) string {
-	n := note{FailedAt: d.note.FailedAt}
+	n := note{Restarted: d.note.Restarted, FailedAt: d.note.FailedAt}
 	if keepHop && d.hops > 0 && d.canStoreHop() {
-		n.Hop, n.Hops, n.LostCookies = d.at.String(), d.hops, d.cookies != nil || d.note.LostCookies
+		n.Hop, n.Hops, n.Status = d.at.String(), d.hops, d.redirectStatus
+		n.LostCookies = d.cookies != nil || d.lostCookies
 		if !d.originFailed {
 			n.Spent = d.result.Duration
 		}
@@ -59,7 +67,8 @@ func (d *download) writeNote(keepHop bool) string {
 
 // canStoreHop reports whether the present hop can be made without the ones before it.
 func (d *download) canStoreHop() bool {
-	return len(d.at.Authority)+len(d.at.Resource) <= maxHopBytes && (d.cookies == nil || len(d.cookies.Cookies(d.at.URL())) == 0)
+	needsCookies := d.cookies != nil && len(d.cookies.Cookies(d.at.URL())) > 0
+	return !needsCookies && !d.note.Restarted && len(d.at.Authority)+len(d.at.Resource) <= maxHopBytes
 }
 
 // resume moves a new attempt to the note's hop, if it has one. Only the first attempt does.
@@ -68,10 +77,25 @@ func (d *download) resume() bool {
 		return false
 	}
 	at, _, err := weburl.Parse(d.note.Hop)
-	if d.note.Hop = ""; err != nil {
+	d.note.Hop = ""
+	if err != nil {
 		return false
 	}
 	d.at, d.hops, d.visited = at, d.note.Hops, append(d.visited, d.start.Host)
-	d.result.FinalURL, d.result.Duration = at.String(), d.note.Spent
+	d.redirectStatus, d.lostCookies = d.note.Status, d.note.LostCookies
+	d.result.FinalURL, d.result.Status, d.result.Duration = at.String(), d.note.Status, d.note.Spent
 	return true
+}
+
+// errLostCookies ends a resumed chain that goes on to a hop which may want them.
+var errLostCookies = errors.New("the chain's cookies were not stored")
+
+// mustRestart reports whether a resumed chain has ended as a whole one might not have.
+func (d *download) mustRestart(err error) bool {
+	failed, ok := failure.As(err)
+	if !ok || failed.Outcome != core.HTTPError || failed.Transient || d.result.Status/100 != 4 {
+		return errors.Is(err, errLostCookies)
+	}
+	// The hop may be a signed URL whose time has passed.
+	return d.result.Status == http.StatusUnauthorized || d.result.Status == http.StatusForbidden || d.at.URL().RawQuery != ""
 }

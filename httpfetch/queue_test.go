@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -111,13 +113,15 @@ func (q *queued) step() core.Result {
 }
 
 func (q *queued) finish() core.Result {
-	for {
+	for range 1000 {
 		result := q.step()
 		if result.Outcome != "" || result.Deferral == nil {
 			return result
 		}
 		time.Sleep(time.Until(result.Deferral.Until))
 	}
+	q.web.t.Errorf("%s never ends", q.URL)
+	return core.Result{}
 }
 
 func always(answer string) func(*http.Request) string {
@@ -262,6 +266,65 @@ func TestAStoredHopThatHasExpiredIsAskedForAgain(t *testing.T) {
 		})
 		if again := w.count("200/file") - 100; again == 0 || again > 100 {
 			t.Errorf("%d hops had expired", again)
+		}
+	})
+}
+
+// A wait must not change a result, however many URLs crowd a target.
+func TestAChainThatWaitedEndsAsOneThatDidNot(t *testing.T) {
+	for name, c := range map[string]struct {
+		answer func(r *http.Request) string
+		want   string
+		// most bounds the requests for the URLs as given.
+		most int
+	}{
+		"a cookie is wanted two hops later": {pages(func(r *http.Request) string {
+			switch {
+			case r.URL.Path == "/a":
+				return toCDN + "/login?" + r.Host + "\r\nSet-Cookie: s=1"
+			case r.URL.Path == "/login":
+				return "302\r\nLocation: http://" + r.URL.RawQuery + "/back"
+			case r.URL.Path == "/back" && r.Header.Get("Cookie") == "":
+				return "302\r\nLocation: /no-cookie"
+			}
+			return "200"
+		}), "ok 200 /back", 200},
+		"the file is gone": {pages(func(r *http.Request) string {
+			return map[string]string{"/a": toCDN + "/gone", "/gone": "410"}[r.URL.Path]
+		}), "http_error 410 /gone", 100},
+		"robots.txt leads to no web server": {func(r *http.Request) string {
+			return map[string]string{robots.Path: toCDN + "/junk", "/junk": "junk", "/a": "302\r\nLocation: /b", "/b": "200"}[r.URL.Path]
+		}, "ok 200 /b", 100},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var asked atomic.Int64
+			w := newMemoryWeb(t, func(r *http.Request) string {
+				if r.URL.Path == "/a" {
+					asked.Add(1)
+				}
+				return c.answer(r)
+			})
+			var all sync.WaitGroup
+			for i := range 100 {
+				all.Go(func() {
+					if r := w.queue(fmt.Sprint(i, "/a"), 1).finish(); fmt.Sprintf("%s %d /%s", r.Outcome, r.Status, path.Base(r.FinalURL)) != c.want {
+						t.Errorf("%s: got %+v", name, r)
+					}
+				})
+			}
+			if all.Wait(); int(asked.Load()) > c.most {
+				t.Errorf("%s: 100 URLs were asked for %d times", name, asked.Load())
+			}
+		})
+	}
+}
+
+func TestAChainBeginsAgainOnlyOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newMemoryWeb(t, pages(func(r *http.Request) string { return map[string]string{"/a": toCDN + "/x", "/x": "403"}[r.URL.Path] }))
+		w.fetcher.pacer.SetCrawlDelay("192.0.2.200", 90*time.Second)
+		if got := w.queue("1/a", 1).finish(); got.Status != http.StatusForbidden || w.count("200/x") != 2 {
+			t.Errorf("got %+v after %v", got, w.requests)
 		}
 	})
 }
