@@ -159,7 +159,7 @@ func (d *download) visit(ctx context.Context, u *url.URL) (location string, err 
 			if err := d.adoptRobots(); err != nil {
 				return "", err
 			}
-			leave, err := d.fetcher.pacer.Visit(d.at.Host)
+			leave, err := d.joinCrowd(ctx)
 			if err != nil {
 				return "", err
 			}

@@ -29,7 +29,7 @@ type memoryWeb struct {
 	began   time.Time
 	fetcher *Fetcher
 	// refuses says whether a connection is refused. answer gives a status and headers.
-	refuses func() bool
+	refuses func(address string) bool
 	answer  func(*http.Request) string
 
 	mu       sync.Mutex
@@ -37,7 +37,7 @@ type memoryWeb struct {
 }
 
 func newMemoryWeb(t *testing.T, answer func(*http.Request) string) *memoryWeb {
-	w := &memoryWeb{t: t, began: time.Now(), answer: answer, refuses: func() bool { return false }}
+	w := &memoryWeb{t: t, began: time.Now(), answer: answer, refuses: func(string) bool { return false }}
 	w.restart()
 	return w
 }
@@ -54,8 +54,8 @@ func (w *memoryWeb) restart() {
 
 func (w *memoryWeb) age() time.Duration { return time.Since(w.began) }
 
-func (w *memoryWeb) dial(context.Context, string, string) (net.Conn, error) {
-	if w.refuses() {
+func (w *memoryWeb) dial(_ context.Context, _, address string) (net.Conn, error) {
+	if w.refuses(address) {
 		return nil, syscall.ECONNREFUSED
 	}
 	near, far := net.Pipe()
@@ -175,7 +175,7 @@ func TestTroubleThatPassesIsNoResult(t *testing.T) {
 				}
 				return "200"
 			})
-			w.refuses = func() bool { return trouble == "refused" && w.age() < 25*time.Second }
+			w.refuses = func(string) bool { return trouble == "refused" && w.age() < 25*time.Second }
 			if got := w.queue("1/a", 1).finish(); got.Outcome != core.OK || got.Attempts > 4 {
 				t.Errorf("after %s: %+v", trouble, got)
 			}
@@ -191,7 +191,7 @@ func TestTheWaitForAHostGoesOnAfterARestart(t *testing.T) {
 			time.Sleep(time.Until(first.step().Deferral.Until))
 		}
 		w.restart()
-		w.refuses = func() bool { return true }
+		w.refuses = func(string) bool { return true }
 		untried := w.queue("1/b", 1200)
 		untried.Queue.Answered, untried.Queue.Outage = first.Queue.Answered, first.Queue.Outage
 
@@ -248,6 +248,24 @@ func TestAURLWaitsForACDNWithTheHopThatItHasReached(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestADeadTargetIsWaitedForOnceHoweverManyLeadToIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newMemoryWeb(t, pages(always(toCDN+"/file")))
+		w.refuses = func(address string) bool { return strings.HasPrefix(address, "192.0.2.200") }
+		var all sync.WaitGroup
+		for i := range 1500 {
+			all.Go(func() {
+				if got := w.queue(fmt.Sprint(i%150, "/", i), 1).finish(); got.Outcome != core.ConnectError && got.Outcome != core.HostDown {
+					t.Errorf("got %+v", got)
+				}
+			})
+		}
+		if all.Wait(); w.age() > 135*time.Second {
+			t.Errorf("it took %s", w.age())
+		}
+	})
 }
 
 func TestAStoredHopThatHasExpiredIsAskedForAgain(t *testing.T) {

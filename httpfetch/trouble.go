@@ -44,16 +44,31 @@ func givenUp(last *failure.Error) error {
 // heldBy is the deferral for an origin that is to be waited for.
 func (d *download) heldBy(h health) *pace.HeldError {
 	held := &pace.HeldError{Host: d.at.Host, Until: h.Until, Cause: core.Busy}
-	if d.at.Host != d.home {
-		held.Until = d.fetcher.pacer.Book(d.at.Host, h.Until)
-	}
+	var latest time.Time
 	if h.Action == hostpolicy.Wait {
-		held.Cause, held.Outage = core.Down, h.outage
-		if held.Until.After(h.outage.Deadline) && h.outage.Deadline.After(h.Until) {
-			held.Until = h.outage.Deadline
+		held.Cause, held.Outage, latest = core.Down, h.outage, h.outage.Deadline
+		if h.Until.After(latest) {
+			latest = h.Until
 		}
 	}
+	if d.at.Host != d.home {
+		held.Until = d.fetcher.pacer.Book(d.at.Host, h.Until, latest)
+	}
 	return held
+}
+
+// joinCrowd takes a place among the URLs that wait in memory for a redirect's target,
+// or fails with a deferral. A target that may be dead books no turn beyond its patience,
+// or its URLs would go on waiting after it was given up.
+func (d *download) joinCrowd(ctx context.Context) (leave func(), err error) {
+	if _, err := d.checkOrigin(ctx); err != nil {
+		return nil, err
+	}
+	var latest time.Time
+	if d.lastAnswer(d.at).IsZero() {
+		latest = time.Now().Add(max(d.terms(d.at).Patience, d.fetcher.config.RetryWait))
+	}
+	return d.fetcher.pacer.Visit(d.at.Host, latest)
 }
 
 // lastAnswer is when an origin, or else the URL's own host, last answered.

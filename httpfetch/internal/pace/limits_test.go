@@ -117,7 +117,7 @@ func TestVisitorsBeyondTheRoomAreBookedAtTwiceTheRate(t *testing.T) {
 		tr := newTraffic(t, Limits{Rate: 2, HostConcurrency: 2})
 		var bookings []time.Duration
 		for range 20_000 {
-			leave, err := tr.pacer.Visit("cdn")
+			leave, err := tr.pacer.Visit("cdn", time.Time{})
 			if held, ok := errors.AsType[*HeldError](err); ok && held.Cause == core.Busy {
 				bookings = append(bookings, time.Until(held.Until))
 			} else {

@@ -47,29 +47,34 @@ func (s *server) interval() time.Duration {
 // room is how many URLs may wait in memory.
 func (s *server) room() int { return min(int(roomTime/s.interval())+1, maxRoom) }
 
-// book returns a time to come back, which is after notBefore.
-func (s *server) book(now, notBefore time.Time) time.Time {
+// book returns a time to come back, from notBefore up to latest, unless that is zero.
+func (s *server) book(now, notBefore, latest time.Time) time.Time {
 	if halfRoom := now.Add(time.Duration(s.room()) * s.interval() / 2); halfRoom.After(notBefore) {
 		notBefore = halfRoom
 	}
 	if notBefore.After(s.booked) {
 		s.booked = notBefore
 	}
-	if s.booked.Sub(now) > maxBooking {
+	switch next := s.booked.Add(s.interval() / 2); {
+	case !latest.IsZero() && next.After(latest):
+		return latest
+	case s.booked.Sub(now) > maxBooking:
 		return now.Add(maxBooking/2 + rand.N(maxBooking/2))
+	default:
+		s.booked = next
+		return next
 	}
-	s.booked = s.booked.Add(s.interval() / 2)
-	return s.booked
 }
 
 // Visit lets a URL of another host wait for this one in memory, or fails with a
-// [HeldError]. Unless it fails, a call of leave must follow.
-func (p *Pacer) Visit(host string) (leave func(), err error) {
+// [HeldError] that ends by latest, if that is set. Unless it fails, a call of leave
+// must follow.
+func (p *Pacer) Visit(host string, latest time.Time) (leave func(), err error) {
 	now := p.lock()
 	defer p.unlock()
 	s := p.host(host, now)
 	if s.visitors-s.room() >= s.limit {
-		return nil, &HeldError{Host: s.name, Until: s.book(now, now), Cause: core.Busy}
+		return nil, &HeldError{Host: s.name, Until: s.book(now, now, latest), Cause: core.Busy}
 	}
 	s.visitors++
 	s.users++
@@ -83,8 +88,8 @@ func (p *Pacer) Visit(host string) (leave func(), err error) {
 }
 
 // Book returns when a URL of another host should come back to one that takes no
-// request before notBefore. Many such URLs then do not come all at once.
-func (p *Pacer) Book(host string, notBefore time.Time) time.Time {
+// request before notBefore. Many such URLs then do not come all at once, unless at latest.
+func (p *Pacer) Book(host string, notBefore, latest time.Time) time.Time {
 	now := p.lock()
 	defer p.unlock()
 	s := p.host(host, now)
@@ -93,7 +98,7 @@ func (p *Pacer) Book(host string, notBefore time.Time) time.Time {
 		s.booked = notBefore // the first comes on time
 		return notBefore
 	}
-	return s.book(now, notBefore)
+	return s.book(now, notBefore, latest)
 }
 
 // Backlog is about how long the URLs that are booked for a host will take.

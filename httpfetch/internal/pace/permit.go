@@ -60,7 +60,7 @@ func (p *Permit) Begin(ctx context.Context, host string, ip netip.Addr) error {
 	var err error
 	if a := p.address; a != nil && p.Tolerance.LeavesCrowds && !p.Urgent && !p.host.used && a.begin.waiting.len() >= a.room() {
 		// Hosts that have begun stay, so that none loses its connection or its robots.txt.
-		err = &HeldError{Host: p.host.name, Until: a.book(now, now), Cause: core.Busy}
+		err = &HeldError{Host: p.host.name, Until: a.book(now, now, time.Time{}), Cause: core.Busy}
 	} else {
 		err = p.wait(ctx, now)
 	}
