@@ -48,23 +48,25 @@ func (d *download) fail(failed *failure.Error) {
 	d.result.Outcome, d.result.Error = failed.Outcome, failed.Error()
 }
 
-// awaitOrigin defers a URL whose origin may be down. Its last attempt is kept for
-// when the origin is back, or patience has ended.
+// awaitOrigin defers a URL whose origin may be down. The outage costs it at most one
+// try, so that it has the others when the origin is back.
 func (d *download) awaitOrigin(failed *failure.Error) {
-	h := d.fetcher.origins.health(d.at)
+	h, retries := d.fetcher.origins.health(d.at), d.fetcher.config.Retries
 	// The URL may have waited for longer than this process knows of.
 	since := time.Unix(0, d.note.FailedAt)
 	if answered := d.lastAnswer(d.at); answered.After(since) {
 		since = answered
 	}
-	if h.Action == hostpolicy.GiveUp || !d.mayRetry() && time.Since(since) >= d.terms(d.at).Patience {
+	if h.Action == hostpolicy.GiveUp || retries == 0 || d.result.Attempts > retries && time.Since(since) >= d.terms(d.at).Patience {
 		d.fail(failed)
 		return
 	}
 	held := d.retryLater()
-	if d.result.Attempts = min(d.result.Attempts, d.fetcher.config.Retries); h.Action == hostpolicy.Wait {
+	if h.Action == hostpolicy.Wait {
 		held = d.heldBy(h)
 	}
+	d.result.Attempts = min(d.result.Attempts, retries)
+	d.note.Probes = max(d.result.Attempts-max(d.triedBefore, 1), 0)
 	d.postpone(held, true)
 }
 

@@ -29,6 +29,8 @@ type download struct {
 	// queue is nil if waits are to be sat out here.
 	queue *core.Queue
 	note  note
+	// triedBefore is the number of tries that earlier calls spent.
+	triedBefore int
 	// stays is set if it must not leave a crowd, at any hop.
 	stays bool
 
@@ -88,6 +90,7 @@ func (d *download) run(ctx context.Context, rawURL string) (err error) {
 	d.home = d.start.Host
 	if d.queue != nil {
 		d.note = readNote(d.queue.Resume, d.start)
+		d.triedBefore = d.tries()
 		d.fetcher.origins.restore(d.queue.Outage)
 	}
 	return d.retry(ctx)

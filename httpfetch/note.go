@@ -30,6 +30,9 @@ type note struct {
 	Restarted bool `json:"restarted,omitempty"`
 	// FailedAt is when the URL first got no answer, in Unix nanoseconds.
 	FailedAt int64 `json:"failed_at,omitempty"`
+	// Probes counts the attempts that are put down to an outage, beyond the first.
+	// They leave the URL its retries.
+	Probes int `json:"probes,omitempty"`
 }
 
 func checksum(start weburl.Target) uint32 { return crc32.ChecksumIEEE([]byte(start.String())) }
@@ -49,7 +52,7 @@ func readNote(text string, start weburl.Target) note {
 // writeNote returns nothing if there is nothing to remember. Unless keepHop is set,
 // the next attempt begins the chain again.
 func (d *download) writeNote(keepHop bool) string {
-	n := note{Restarted: d.note.Restarted, FailedAt: d.note.FailedAt}
+	n := note{Restarted: d.note.Restarted, FailedAt: d.note.FailedAt, Probes: d.note.Probes}
 	if keepHop && d.hops > 0 && d.canStoreHop() {
 		n.Hop, n.Hops, n.Status = d.at.String(), d.hops, d.redirectStatus
 		n.LostCookies = d.cookies != nil || d.lostCookies

@@ -183,6 +183,34 @@ func TestTroubleThatPassesIsNoResult(t *testing.T) {
 	}
 }
 
+func TestAnOutageLeavesAURLItsRetries(t *testing.T) {
+	for errors, want := range map[int64]core.Outcome{2: core.OK, 3: core.HTTPError} {
+		synctest.Test(t, func(t *testing.T) {
+			var asked atomic.Int64
+			w := newMemoryWeb(t, pages(func(*http.Request) string {
+				if asked.Add(1) <= errors {
+					return "500"
+				}
+				return "200"
+			}))
+			w.refuses = func(string) bool { return w.age() < 20*time.Second }
+			if got := w.queue("1/a", 1).finish(); got.Outcome != want {
+				t.Errorf("after an outage and %d errors: %+v", errors, got)
+			}
+		})
+	}
+}
+
+func TestWithoutRetriesAURLIsRequestedOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newMemoryWeb(t, pages(always(hangUp)))
+		w.fetcher.config.Retries = 0
+		if got := w.queue("1/a", 1).finish(); got.Outcome != core.ConnectError || got.Attempts != 1 || w.count("1/a") != 1 {
+			t.Errorf("got %+v after %v", got, w.requests)
+		}
+	})
+}
+
 func TestTheWaitForAHostGoesOnAfterARestart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newMemoryWeb(t, pages(always(hangUp)))

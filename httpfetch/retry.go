@@ -73,7 +73,10 @@ func (d *download) retriesHere() bool {
 		d.queue.Backlog <= 1 && d.result.Attempts == 1 && !d.forRobots && d.fetcher.origins.health(d.at).Action == hostpolicy.Go
 }
 
-func (d *download) mayRetry() bool { return d.result.Attempts <= d.fetcher.config.Retries }
+// tries counts the attempts that are held against the URL.
+func (d *download) tries() int { return d.result.Attempts - d.note.Probes }
+
+func (d *download) mayRetry() bool { return d.tries() <= d.fetcher.config.Retries }
 
 // backoff ignores the client's count, which lacks the attempts before a deferral.
 func (d *download) backoff() time.Duration {
