@@ -134,7 +134,7 @@ func (t *Transport) Route(ctx context.Context, to weburl.Target, u *url.URL) (r 
 		r.addresses, err = t.permitted(ctx, to.Host)
 	case !t.guard.allowAll:
 		// The proxy may pick any of the addresses, and may know a name that we do not.
-		addresses, _ := t.names.Resolve(ctx, to.Host)
+		addresses := t.names.TryResolve(ctx, to.Host)
 		if i := slices.IndexFunc(addresses, t.guard.refuses); i >= 0 {
 			err = blocked(addresses[i])
 		}

@@ -84,6 +84,23 @@ func (r *Resolver) Resolve(ctx context.Context, host string) ([]netip.Addr, erro
 	return a.addresses, a.err
 }
 
+// TryResolve is for a caller that can do without the addresses. It returns none for a
+// name that fails, and does not ask for that name again for a while.
+func (r *Resolver) TryResolve(ctx context.Context, host string) []netip.Addr {
+	if r.failedLately(host) {
+		return nil
+	}
+	addresses, _ := r.Resolve(ctx, host)
+	return addresses
+}
+
+func (r *Resolver) failedLately(host string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	a, known := r.cache.Get(host)
+	return known && wait.IsClosed(a.done) && time.Since(a.failedAt) < noNameLifetime
+}
+
 // find begins a look-up if need be. Others may come to wait for it, so it does not
 // end with this caller.
 func (r *Resolver) find(host string) *answer {

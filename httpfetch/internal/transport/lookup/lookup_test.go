@@ -160,3 +160,21 @@ func TestANameIsRenewedWithoutAWaitAndOutlivesAFailure(t *testing.T) {
 		}
 	})
 }
+
+func TestAFailureIsWaitedForOnceAMinuteWhereItDoesNotMatter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var mended atomic.Bool
+		r := newResolver(t, func(string) reply { return reply{drop: !mended.Load()} })
+		r.TryResolve(t.Context(), "a.test.")
+		time.Sleep(noNameLifetime / 2)
+		began := time.Now()
+		if got := r.TryResolve(t.Context(), "a.test."); got != nil || time.Since(began) > 0 {
+			t.Errorf("got %v after %s", got, time.Since(began))
+		}
+		mended.Store(true)
+		time.Sleep(noNameLifetime / 2)
+		if got := r.TryResolve(t.Context(), "a.test."); len(got) != 1 {
+			t.Errorf("a minute later, got %v", got)
+		}
+	})
+}
