@@ -95,6 +95,25 @@ func TestALongHostAmidSmallOnesKeepsItsRateAlsoAfterARestart(t *testing.T) {
 	})
 }
 
+func TestSilentHostsWithLongBacklogsLeaveRoomForOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		config := testConfig(t.TempDir(), func(ctx context.Context, req core.Request, body core.Sink) (core.Result, error) {
+			if strings.Contains(req.URL, "zzz") {
+				return fake.Echo(ctx, req, body)
+			}
+			return fake.Hang(ctx, req, body)
+		})
+		config.Store, config.Lanes.MaxStalled = "none", 4096
+		var urls []string
+		for i := range 300 * 30 {
+			urls = append(urls, fmt.Sprintf("http://h%d.test/%d?%s", i/30, i, strings.Repeat("x", 4000)))
+		}
+		if runFor(t, 20*time.Second, config, listOf(append(urls, "http://zzz.test/")...)); len(readResults(t, config.Dir)) != 1 {
+			t.Error("the healthy host was never started")
+		}
+	})
+}
+
 func TestTheLongestBacklogsStayInView(t *testing.T) {
 	l, now := backlogs{byHost: map[string]backlog{}}, time.Now()
 	for i := range 5 * maxBacklogs {

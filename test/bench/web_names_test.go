@@ -51,6 +51,20 @@ func BenchmarkWebDeadHosts(b *testing.B) {
 	}
 }
 
+// BenchmarkWebDeadBacklogs puts 2,000 silent hosts with 100 long URLs each before the
+// healthy ones. Its time includes reading them.
+func BenchmarkWebDeadBacklogs(b *testing.B) {
+	for b.Loop() {
+		control, w := control(b), startWebWithDeadSites(b)
+		var dead []string
+		for i := range 2000 {
+			dead = append(dead, origin.List(w.Base(fmt.Sprint("silent", i), i%webAddresses)+"/"+strings.Repeat("x", 250), 100)...)
+		}
+		healthy := shuffled(w.sites(webNames))
+		compare(b, w.fetch(append(dead, healthy...)).timeFor(healthyShare, healthy, 4*control), control, 2)
+	}
+}
+
 func BenchmarkWebSlowDNS(b *testing.B) {
 	for b.Loop() {
 		control := control(b)

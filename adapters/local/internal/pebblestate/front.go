@@ -11,6 +11,9 @@ const (
 	readAhead = 64
 	// maxFrontBytes bounds one host's cache, and maxCachedBytes those of all hosts.
 	maxFrontBytes, maxCachedBytes = 256 << 10, 32 << 20
+	// smallFrontBytes is a host's bound once half of that is used. Silent hosts hold
+	// on to their entries, and a few hundred would otherwise leave no room for others.
+	smallFrontBytes = 4 << 10
 	// minFrontEntries keeps a host's downloads going, however large its rows.
 	minFrontEntries = 4
 	// A Meta longer than maxCachedMeta stays on the disk until its result is made.
@@ -36,7 +39,13 @@ func (f *front) clear() {
 	f.entries = nil
 }
 
-func (f *front) full() bool { return f.bytes >= maxFrontBytes && len(f.entries) >= minFrontEntries }
+func (f *front) full() bool {
+	limit := maxFrontBytes
+	if *f.total >= maxCachedBytes/2 {
+		limit = smallFrontBytes
+	}
+	return f.bytes >= limit && len(f.entries) >= minFrontEntries
+}
 
 func (f *front) push(e core.Entry) {
 	f.entries = append(f.entries, e)
