@@ -132,6 +132,21 @@ func TestVisitorsBeyondTheRoomAreBookedAtTwiceTheRate(t *testing.T) {
 	})
 }
 
+func TestAFastTargetHasWorkUntilFlowsClockMoves(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const rate, clockStep = 200, 5
+		tr := newTraffic(t, Limits{Rate: rate, HostConcurrency: 8})
+		for i := range rate * clockStep {
+			leave, err := tr.pacer.Visit("cdn", time.Time{})
+			if err != nil {
+				t.Fatalf("visitor %d: %v", i, err)
+			}
+			time.AfterFunc(time.Second, leave)
+		}
+		tr.finish()
+	})
+}
+
 func TestOnlyNewHostsLeaveACrowdedAddress(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tr, leaves := newTraffic(t, Limits{Rate: 2, AddressRate: 50}), Tolerance{LeavesCrowds: true}
@@ -142,7 +157,8 @@ func TestOnlyNewHostsLeaveACrowdedAddress(t *testing.T) {
 		tr.start(&request{Permit: Permit{Tolerance: leaves}, host: "0", address: ip(1)})
 		tr.start(&request{Permit: Permit{Tolerance: leaves, Urgent: true}, host: "urgent", address: ip(1)})
 		tr.start(&request{host: "stays", address: ip(1)})
-		if tr.finish(); len(tr.sent[""]) != 1+maxRoom+3 || len(tr.held) != 1000-1-maxRoom {
+		const room = 6*50 + 1
+		if tr.finish(); len(tr.sent[""]) != 1+room+3 || len(tr.held) != 1000-1-room {
 			t.Errorf("%d were sent and %d held", len(tr.sent[""]), len(tr.held))
 		}
 	})

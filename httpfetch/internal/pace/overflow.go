@@ -10,8 +10,9 @@ import (
 
 const (
 	// A server's room holds about roomTime of its work, and at most maxRoom URLs
-	// beside those in flight. That outlasts a step of Flow's clock.
-	roomTime, maxRoom = 6 * time.Second, 128
+	// beside those in flight. That outlasts a step of Flow's clock, which is as often
+	// as booked URLs come back there.
+	roomTime, maxRoom = 6 * time.Second, 4096
 	// maxBooking bounds how long a rate that has been raised goes unused.
 	maxBooking = time.Hour
 
