@@ -20,8 +20,8 @@ import (
 	"github.com/urlflow/urlflow/httpfetch/internal/robots"
 )
 
-// These answers are no HTTP.
-const hangUp, silence = "hang up", "silence"
+// These answers are no HTTP, or fall silent after a little or much of a body.
+const hangUp, silence, littleBody, muchBody = "hang up", "silence", "little body", "much body"
 
 // memoryWeb stands in for the hosts 192.0.2.N, since a fake clock rules out sockets.
 type memoryWeb struct {
@@ -71,6 +71,10 @@ func (w *memoryWeb) dial(_ context.Context, _, address string) (net.Conn, error)
 		w.mu.Unlock()
 		switch answer := w.answer(req); answer {
 		case hangUp:
+		case littleBody, muchBody:
+			size := map[string]int{littleBody: 1 << 10, muchBody: 1 << 16}[answer]
+			fmt.Fprintf(far, "HTTP/1.1 200\r\nContent-Length: %d\r\n\r\n%s", 2*size, make([]byte, size))
+			fallthrough
 		case silence:
 			_, _ = requests.ReadByte()
 		default:
@@ -401,17 +405,21 @@ func TestANoteHoldsNoCookieAndIsOnlyForItsURL(t *testing.T) {
 }
 
 func TestSilentServersLeaveTheirSlotsToOthers(t *testing.T) {
-	for stalled, want := range map[int]time.Duration{0: 30 * time.Second, 8: time.Second} {
+	for _, c := range []struct {
+		answer  string
+		stalled int
+		want    time.Duration
+	}{{silence, 0, 30 * time.Second}, {silence, 8, time.Second}, {littleBody, 8, 5 * time.Second}, {muchBody, 8, 30 * time.Second}} {
 		synctest.Test(t, func(t *testing.T) {
 			w := newMemoryWeb(t, func(r *http.Request) string {
-				return map[string]string{"192.0.2.1": silence, "192.0.2.2": "200"}[r.Host]
+				return map[string]string{"192.0.2.1": c.answer, "192.0.2.2": "200"}[r.Host]
 			})
-			w.fetcher.pacer.SetLimits(pace.Limits{Concurrency: 1, MaxStalled: stalled})
+			w.fetcher.pacer.SetLimits(pace.Limits{Concurrency: 1, MaxStalled: c.stalled})
 			var silent sync.WaitGroup
 			silent.Go(func() { w.queue("1/a", 1).step() })
 			synctest.Wait()
-			if got := w.queue("2/a", 1).step(); got.Outcome != core.OK || w.age() != want {
-				t.Errorf("with room for %d stalled requests: %+v after %s", stalled, got, w.age())
+			if got := w.queue("2/a", 1).step(); got.Outcome != core.OK || w.age() != c.want {
+				t.Errorf("beside %s, with room for %d stalled requests: %+v after %s", c.answer, c.stalled, got, w.age())
 			}
 			silent.Wait()
 		})

@@ -16,23 +16,31 @@ const (
 	maxDiscardTime  = 250 * time.Millisecond
 )
 
+// maxStalledBytes is how much of a body a request may have received and still stall.
+// The sink may hold it in memory, which only the limit on concurrency bounds.
+const maxStalledBytes = 16 << 10
+
 // Body reads an answer's body as it comes, under the exchange's clock. Its errors
 // are failures, and it repeats the first.
 type Body struct {
 	exchange    *Exchange
 	size, limit int64
-	err         error
+	// coded is set if few bytes may decode to many.
+	coded bool
+	err   error
 }
 
 // Body returns the body of the answer. It fails past limit bytes, unless that is zero.
-func (x *Exchange) Body(limit int64) *Body { return &Body{exchange: x, limit: limit} }
+func (x *Exchange) Body(limit int64) *Body {
+	return &Body{exchange: x, limit: limit, coded: len(x.response.Header["Content-Encoding"]) > 0}
+}
 
 func (b *Body) Read(p []byte) (int, error) {
 	if b.err != nil {
 		return 0, b.err
 	}
 	x := b.exchange
-	x.expectBody()
+	x.expectBody(b.size == 0 || b.size <= maxStalledBytes && !b.coded)
 	n, err := x.response.Body.Read(p)
 	if cancelled := x.gotData(); err == nil {
 		err = cancelled

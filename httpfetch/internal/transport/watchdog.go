@@ -129,7 +129,14 @@ func (w *watchdog) expectConnection() { w.allow(w.config.Timeout, stallBeforeHea
 
 // expectHead and expectBody begin a wait for the server.
 func (w *watchdog) expectHead() { w.allow(w.config.IdleTimeout, stallBeforeHead) }
-func (w *watchdog) expectBody() { w.allow(w.config.IdleTimeout, stallInBody) }
+
+func (w *watchdog) expectBody(mayStall bool) {
+	var stall time.Duration
+	if mayStall {
+		stall = stallInBody
+	}
+	w.allow(w.config.IdleTimeout, stall)
+}
 
 // gotData ends it, so that a slow sink is not taken for a silent server. A request
 // that had stalled waits for its gate, and fails only if it is cancelled.
