@@ -53,11 +53,22 @@ type backlogs struct {
 	byHost map[string]backlog
 	// bar is what a host must pass to be remembered, while there are very many.
 	bar ranked
+	// down counts those that are down, in view or not.
+	down int
 }
 
-func (l *backlogs) forget(host string) { delete(l.byHost, host) }
+// forget is for a host that comes into memory.
+func (l *backlogs) forget(b core.Batch) {
+	delete(l.byHost, b.Host)
+	if !b.Outage.Since.IsZero() {
+		l.down--
+	}
+}
 
 func (l *backlogs) remember(b backlog, now time.Time) {
+	if b.Down() {
+		l.down++
+	}
 	if len(l.byHost) >= maxBacklogs/2 && longestFirst(b.at(now), l.bar) > 0 {
 		return
 	}
@@ -71,7 +82,7 @@ func (l *backlogs) remember(b backlog, now time.Time) {
 	slices.SortFunc(all, longestFirst)
 	l.bar = all[maxBacklogs/2]
 	for _, b := range all[maxBacklogs/2:] {
-		l.forget(b.Host)
+		delete(l.byHost, b.Host)
 	}
 }
 

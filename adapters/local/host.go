@@ -31,7 +31,7 @@ func (e *engine) host(name string) (*host, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.backlogs.forget(name)
+	e.backlogs.forget(stored.Batch())
 	h := &host{Host: stored, engine: e}
 	e.hosts[h.Name()] = h
 	return h, nil

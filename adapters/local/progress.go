@@ -93,7 +93,7 @@ func (e *engine) publish(progress *Progress) {
 }
 
 func (e *engine) surveyHosts() survey {
-	s, now := survey{at: e.now}, e.now
+	s, now := survey{at: e.now, down: e.backlogs.down}, e.now
 	busiest, idle, longest := leaders{count: maxBusiest}, leaders{count: maxIdleLeaders}, 0.0
 	visit := func(b backlog, downloading bool) {
 		r := b.at(now)
@@ -108,13 +108,15 @@ func (e *engine) surveyHosts() survey {
 		if b.PausedUntil.After(now) {
 			s.paused++
 		}
-		if b.Down() {
-			s.down++
-		}
 	}
 	for _, h := range e.hosts {
-		if h.Len() > 0 {
-			visit(e.backlogOf(h.Batch(), h.Len()), h.lane != nil && h.lane.Busy())
+		if h.Len() == 0 {
+			continue
+		}
+		b := e.backlogOf(h.Batch(), h.Len())
+		visit(b, h.lane != nil && h.lane.Busy())
+		if b.Down() {
+			s.down++
 		}
 	}
 	for _, b := range e.backlogs.byHost {

@@ -126,6 +126,26 @@ func TestTheLongestBacklogsStayInView(t *testing.T) {
 	}
 }
 
+func TestEveryHostThatIsDownIsCountedUntilItIsBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const hosts = maxBacklogs + 100
+		start := time.Now()
+		config := testConfig(t.TempDir(), func(ctx context.Context, req core.Request, body core.Sink) (core.Result, error) {
+			if req.Attempts > 0 {
+				return fake.Echo(ctx, req, body)
+			}
+			d := core.Deferral{Host: strings.Split(req.URL, "/")[2], Until: start.Add(time.Minute), Cause: core.Down, Outage: core.Outage{Since: start}}
+			return core.Result{Attempts: 1, Deferral: &d}, nil
+		})
+		config.Store, config.Lanes.MaxActive = "none", 2048
+		runFor(t, 30*time.Second, config, listOf(someURLs(hosts, 1)...))
+		down := readStatus(t, config.Dir).HostsDown
+		if progress, err := runOnce(t.Context(), t, config, nil); err != nil || down != hosts || progress.DownHosts != 0 {
+			t.Errorf("%d hosts were down, and %d at the end: %v", down, progress.DownHosts, err)
+		}
+	})
+}
+
 // waiting has one URL wait for a CDN and one for a retry, and one host be down.
 func waiting(_ context.Context, req core.Request, _ core.Sink) (core.Result, error) {
 	now := time.Now()
