@@ -68,8 +68,8 @@ func (e *embedded) load() (pending int64, pausedHosts int) {
 
 func progressModule() fx.Option { return fx.Module("progress", fx.Provide(newDisplay)) }
 
-func newDisplay(lifecycle fx.Lifecycle, e *embedded, downloads lanes.Config, out *console.Console) *progress.Display {
-	display := progress.NewDisplay(out, e.progress, downloads.RateOf)
+func newDisplay(lifecycle fx.Lifecycle, e *embedded, b *backends, out *console.Console) *progress.Display {
+	display := progress.NewDisplay(out, e.progress, b.pacer.Busiest)
 	lifecycle.Append(fx.StartStopHook(display.Start, display.Stop))
 	return display
 }

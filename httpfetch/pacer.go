@@ -2,6 +2,7 @@ package httpfetch
 
 import (
 	"context"
+	"time"
 
 	"github.com/urlflow/urlflow/httpfetch/internal/pace"
 )
@@ -54,3 +55,7 @@ func (p *Pacer) Rate(host string) float64 { return p.pace.Rate(host) }
 // Crowded reports whether requests are waiting for nothing but Concurrency, so that
 // starting more downloads would gain nothing.
 func (p *Pacer) Crowded() bool { return p.pace.Crowded() }
+
+// Busiest returns the redirect's target or the address for which deferred URLs have
+// the longest to wait, and about how long. That is zero if none waits.
+func (p *Pacer) Busiest() (name string, wait time.Duration) { return p.pace.Busiest() }

@@ -43,8 +43,10 @@ type Lane struct {
 	lowMark int
 
 	activeSince, movedAt time.Time
-	stallTimer           *time.Timer
-	yielding, stalled    bool
+	// ended counts the downloads that have got a result since activeSince.
+	ended             int
+	stallTimer        *time.Timer
+	yielding, stalled bool
 }
 
 type download struct {
@@ -154,6 +156,19 @@ func (l *Lane) Busy() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.workers > 0
+}
+
+// Reached returns the results a second that a busy lane gets, if that is known and
+// below the rate that is allowed. Otherwise it returns allowed, which is 0 for any.
+func (l *Lane) Reached(allowed float64) float64 {
+	const leastResults, leastTime = 4, 5 * time.Second
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	took := time.Since(l.activeSince)
+	if reached := float64(l.ended) / took.Seconds(); l.ended >= leastResults && took >= leastTime && (allowed == 0 || reached < allowed) {
+		return reached
+	}
+	return allowed
 }
 
 // Empty reports whether the lane has neither downloads nor results.

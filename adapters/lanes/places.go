@@ -146,7 +146,7 @@ func (l *Lane) takePlace() {
 	} else {
 		l.stallTimer.Reset(stallAfter)
 	}
-	l.movedAt = l.activeSince
+	l.movedAt, l.ended = l.activeSince, 0
 }
 
 func (l *Lane) leavePlace() {

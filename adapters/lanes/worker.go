@@ -131,6 +131,9 @@ func (l *Lane) settle(d *download, result core.Result, body *spool.Body, err err
 	if closed := l.downloads[d.id] != d; closed || err != nil {
 		l.forget(d)
 	}
+	if result.Outcome != "" {
+		l.ended++
+	}
 	wait := result.Deferral
 	held := wait != nil && wait.Host == l.host && wait.Cause != core.Retry
 	if held || err != nil {

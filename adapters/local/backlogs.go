@@ -13,7 +13,7 @@ import (
 // maxBacklogs is how many of the hosts that are not in memory are kept in view.
 const maxBacklogs = 1 << 14
 
-// backlog is a host's work, and the rate that it was allowed when last seen.
+// backlog is a host's work, and its rate when last seen: the one allowed, or reached if lower.
 type backlog struct {
 	results.HostLoad
 	rate float64
@@ -32,13 +32,7 @@ type ranked struct {
 	seconds float64
 }
 
-func (b backlog) at(now time.Time) ranked {
-	seconds := b.SecondsNeeded(now, b.rate)
-	if b.Down() {
-		seconds = max(seconds, b.WaitingUntil.Sub(now).Seconds())
-	}
-	return ranked{b.HostLoad, seconds}
-}
+func (b backlog) at(now time.Time) ranked { return ranked{b.HostLoad, b.SecondsNeeded(now, b.rate)} }
 
 func longestFirst(a, b ranked) int {
 	if a.seconds != b.seconds {

@@ -30,8 +30,8 @@ type Progress struct {
 	Run          RunTotals
 	// Busiest lists a few of the hosts with work, the one that may take longest first.
 	Busiest []results.HostLoad
-	// Slowest is the host that needs longest even if all goes well.
-	Slowest                results.HostLoad
+	// SlowestSeconds is how long that one needs.
+	SlowestSeconds         float64
 	PausedHosts, DownHosts int
 	// Writing is set while a write to the disk is taking long. WritingBytes is the size of its bodies.
 	Writing      bool
@@ -73,9 +73,9 @@ type survey struct {
 	at      time.Time
 	reading bool
 
-	busiest      []results.HostLoad
-	slowest      results.HostLoad
-	paused, down int
+	busiest        []results.HostLoad
+	slowestSeconds float64
+	paused, down   int
 	// idle has the longest backlogs that are due and not being downloaded.
 	idle []ranked
 }
@@ -88,23 +88,20 @@ func (e *engine) publish(progress *Progress) {
 		e.survey.reading = progress.Reading
 	}
 	s := &e.survey
-	progress.Busiest, progress.Slowest, progress.PausedHosts, progress.DownHosts = s.busiest, s.slowest, s.paused, s.down
+	progress.Busiest, progress.SlowestSeconds = s.busiest, s.slowestSeconds
+	progress.PausedHosts, progress.DownHosts = s.paused, s.down
 	e.board.progress.Store(progress)
 }
 
 func (e *engine) surveyHosts() survey {
 	s, now := survey{at: e.now, down: e.backlogs.down}, e.now
-	busiest, idle, longest := leaders{count: maxBusiest}, leaders{count: maxIdleLeaders}, 0.0
+	busiest, idle := leaders{count: maxBusiest}, leaders{count: maxIdleLeaders}
 	visit := func(b backlog, downloading bool) {
 		r := b.at(now)
 		if busiest.add(r); !downloading && !b.Due.After(now) {
 			idle.add(r)
 		}
-		if r.seconds > longest {
-			if needs := b.SecondsNeeded(now, b.rate); needs > longest {
-				s.slowest, longest = b.HostLoad, needs
-			}
-		}
+		s.slowestSeconds = max(s.slowestSeconds, r.seconds)
 		if b.PausedUntil.After(now) {
 			s.paused++
 		}
@@ -114,7 +111,11 @@ func (e *engine) surveyHosts() survey {
 			continue
 		}
 		b := e.backlogOf(h.Batch(), h.Len())
-		visit(b, h.lane != nil && h.lane.Busy())
+		downloading := h.lane != nil && h.lane.Busy()
+		if downloading {
+			b.rate = h.lane.Reached(b.rate)
+		}
+		visit(b, downloading)
 		if b.Down() {
 			s.down++
 		}
@@ -128,9 +129,7 @@ func (e *engine) surveyHosts() survey {
 		}
 		s.busiest = append(s.busiest, r.HostLoad)
 	}
-	if s.idle = idle.list; longest == 0 && len(s.busiest) > 0 {
-		s.slowest = s.busiest[0]
-	}
+	s.idle = idle.list
 	return s
 }
 

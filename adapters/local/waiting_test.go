@@ -114,6 +114,40 @@ func TestSilentHostsWithLongBacklogsLeaveRoomForOthers(t *testing.T) {
 	})
 }
 
+func TestTheSlowestHostNeedsItsOwnTime(t *testing.T) {
+	for name, c := range map[string]struct {
+		fetcher fake.Fetcher
+		url     string
+		urls    int
+		seconds float64
+	}{
+		"keeps its rate": {paced, "http://a.test/?", 400, 170},
+		"answers slowly": {func(ctx context.Context, req core.Request, body core.Sink) (core.Result, error) {
+			time.Sleep(500 * time.Millisecond)
+			return paced(ctx, req, body)
+		}, "http://a.test/?", 400, 370},
+		"is down": {waiting, "http://down.test/", 1, 7170},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			urls := []string{c.url}
+			for i := 1; i < c.urls; i++ {
+				urls = append(urls, fmt.Sprint(c.url, i))
+			}
+			r, err := Open(testConfig(t.TempDir(), c.fetcher))
+			check(t, err)
+			ctx, cancel := context.WithCancel(t.Context())
+			time.AfterFunc(30*time.Second, func() {
+				if got := r.Progress().SlowestSeconds; got < c.seconds || got > 1.15*c.seconds {
+					t.Errorf("a host that %s needs %.0f s, want %.0f", name, got, c.seconds)
+				}
+				cancel()
+			})
+			_ = r.Run(ctx, listOf(urls...)) // it is interrupted
+			check(t, r.Close())
+		})
+	}
+}
+
 func TestTheLongestBacklogsStayInView(t *testing.T) {
 	l, now := backlogs{byHost: map[string]backlog{}}, time.Now()
 	for i := range 5 * maxBacklogs {

@@ -44,11 +44,12 @@ type HostLoad struct {
 // Down reports whether the host does not answer.
 func (l HostLoad) Down() bool { return !l.DownSince.IsZero() }
 
-// SecondsNeeded is the least time that the host's URLs take at a rate, which is 0 if unlimited.
+// SecondsNeeded is how long the host's URLs take at a rate, which is 0 if unlimited.
+// A host that is down takes until it is given up, if that is later.
 func (l HostLoad) SecondsNeeded(now time.Time, rate float64) float64 {
 	seconds := max(l.PausedUntil.Sub(now), l.Due.Sub(now), 0).Seconds()
 	if rate > 0 {
 		seconds += float64(l.Pending) / rate
 	}
-	return seconds
+	return max(seconds, l.WaitingUntil.Sub(now).Seconds())
 }

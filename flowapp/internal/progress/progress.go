@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/local"
+	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/flowapp/internal/console"
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
 )
@@ -23,18 +24,21 @@ const (
 // Display reports progress: on the status line of a terminal, and otherwise in
 // periodic lines.
 type Display struct {
-	out      *console.Console
-	read     func() local.Progress
-	hostRate func(host string) float64
+	out    *console.Console
+	read   func() local.Progress
+	target Target
 
 	stopped chan struct{}
 	running sync.WaitGroup
 }
 
-// NewDisplay returns a display that is yet to be started. hostRate is the requests
-// a second that one host is allowed, or 0 for any number.
-func NewDisplay(out *console.Console, read func() local.Progress, hostRate func(host string) float64) *Display {
-	return &Display{out: out, read: read, hostRate: hostRate, stopped: make(chan struct{})}
+// Target returns the redirect's target or the address that URLs have the longest
+// to wait for, and how long.
+type Target func() (name string, wait time.Duration)
+
+// NewDisplay returns a display that is yet to be started.
+func NewDisplay(out *console.Console, read func() local.Progress, target Target) *Display {
+	return &Display{out: out, read: read, target: target, stopped: make(chan struct{})}
 }
 
 // Start reports until [Display.Stop].
@@ -47,7 +51,7 @@ func (d *Display) Stop() {
 }
 
 func (d *Display) run() {
-	m := newMeter(time.Now(), d.hostRate)
+	m := newMeter(time.Now(), d.target)
 	due, toldOfWrite := time.Now().Add(plainInterval), false
 	for ticks := time.Tick(liveInterval); ; {
 		select {
@@ -82,8 +86,8 @@ func (d *Display) tell(m *meter, now time.Time, p local.Progress) {
 
 // meter turns successive readings into speeds and a time left.
 type meter struct {
-	hostRate func(host string) float64
-	samples  []sample
+	target  Target
+	samples []sample
 }
 
 type sample struct {
@@ -91,8 +95,8 @@ type sample struct {
 	totals local.RunTotals
 }
 
-func newMeter(start time.Time, hostRate func(host string) float64) *meter {
-	return &meter{hostRate: hostRate, samples: []sample{{at: start}}}
+func newMeter(start time.Time, target Target) *meter {
+	return &meter{target: target, samples: []sample{{at: start}}}
 }
 
 // line also returns the seconds that are left, or 0 if that is not known.
@@ -135,18 +139,20 @@ func (m *meter) line(now time.Time, p local.Progress) (line string, left float64
 	return line, left
 }
 
-// timeLeft is the longer of what the present speed needs for all URLs, and what
-// any one host needs at its rate; 0 if neither is known. If one host accounts for
-// most of it, cause names that host, since its rate is what a user can change.
+// timeLeft is the longer of what the present speed needs for all URLs, and what any
+// one server needs for its own; 0 if neither is known. If one server accounts for
+// most of it, cause names that one, since its rate is what a user can change.
 func (m *meter) timeLeft(now time.Time, p local.Progress, speed float64) (seconds float64, cause string) {
 	if speed > 0 {
 		seconds = float64(p.Pending) / speed
 	}
-	host := p.Slowest
-	if host.Pending == 0 {
+	if len(p.Busiest) == 0 {
 		return seconds, ""
 	}
-	needs := host.SecondsNeeded(now, m.hostRate(host.Host))
+	host, needs := p.Busiest[0], p.SlowestSeconds
+	if name, wait := m.target(); wait.Seconds() > needs {
+		host, needs = results.HostLoad{Host: name}, wait.Seconds()
+	}
 	switch {
 	case needs < seconds/2 && int64(host.Pending) <= p.Pending/2:
 	case host.Down():

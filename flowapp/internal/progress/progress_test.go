@@ -12,6 +12,8 @@ import (
 	"github.com/urlflow/urlflow/flowapp/internal/console"
 )
 
+func noTarget() (string, time.Duration) { return "", 0 }
+
 func TestTimeLeft(t *testing.T) {
 	start := time.Unix(1e9, 0)
 	now := start.Add(10 * time.Second)
@@ -22,10 +24,18 @@ func TestTimeLeft(t *testing.T) {
 		", 5m0s left (a.io, down, given up in 1m0s)": {Host: "a.io", Pending: 600, DownSince: start, WaitingUntil: now.Add(time.Minute)},
 		", 1h5m left (a.io, paused)":                 {Host: "a.io", Pending: 600, PausedUntil: now.Add(time.Hour)},
 	} {
-		p := local.Progress{Pending: 1000, Run: local.RunTotals{Done: 1000}, Slowest: busiest}
-		if got, _ := newMeter(start, func(string) float64 { return 2 }).line(now, p); !strings.HasSuffix(got, want) {
+		p := local.Progress{Pending: 1000, Run: local.RunTotals{Done: 1000}, Busiest: []results.HostLoad{busiest}, SlowestSeconds: busiest.SecondsNeeded(now, 2)}
+		if got, _ := newMeter(start, noTarget).line(now, p); !strings.HasSuffix(got, want) {
 			t.Errorf("got %q, want it to end in %q", got, want)
 		}
+	}
+}
+
+func TestTimeLeftNamesTheTargetThatOthersWaitFor(t *testing.T) {
+	p := local.Progress{Pending: 2000, Busiest: []results.HostLoad{{Host: "a.io", Pending: 1}}, SlowestSeconds: 500}
+	m := newMeter(time.Now(), func() (string, time.Duration) { return "cdn.io", 1000 * time.Second })
+	if got, left := m.line(time.Now(), p); !strings.HasSuffix(got, ", 16m40s left (cdn.io)") || left != 1000 {
+		t.Errorf("got %q and %g", got, left)
 	}
 }
 
@@ -34,7 +44,7 @@ func TestPlainLinesArePeriodic(t *testing.T) {
 		var out strings.Builder
 		display := NewDisplay(console.New(&out), func() local.Progress {
 			return local.Progress{Pending: 5, Outcomes: map[core.Outcome]int64{core.OK: 4, core.Timeout: 1}, Run: local.RunTotals{Done: 5}}
-		}, func(string) float64 { return 0 })
+		}, noTarget)
 		display.Start()
 		time.Sleep(2*plainInterval + time.Second)
 		display.Stop()
@@ -59,8 +69,11 @@ func TestALongWriteIsToldAtOnceAndTheTimeLeftAsANumber(t *testing.T) {
 		log := console.New(&out)
 		log.SetStyle(console.Style{JSON: true})
 		display := NewDisplay(log, func() local.Progress {
-			return local.Progress{Pending: 9, Slowest: results.HostLoad{Host: "a.io", Pending: 9}, DownHosts: 2, Writing: true, WritingBytes: 600 << 20}
-		}, func(string) float64 { return 2 })
+			return local.Progress{
+				Pending: 9, Busiest: []results.HostLoad{{Host: "a.io", Pending: 9}}, SlowestSeconds: 4.5,
+				DownHosts: 2, Writing: true, WritingBytes: 600 << 20,
+			}
+		}, noTarget)
 		display.Start()
 		time.Sleep(plainInterval / 2)
 		display.Stop()

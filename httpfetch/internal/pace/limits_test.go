@@ -132,6 +132,21 @@ func TestVisitorsBeyondTheRoomAreBookedAtTwiceTheRate(t *testing.T) {
 	})
 }
 
+func TestTheBusiestTargetNeedsItsPauseAndItsBookings(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tr := newTraffic(t, Limits{Rate: 2, HostConcurrency: 2})
+		for host, urls := range map[string]int{"cdn": 1001, "other": 100} {
+			for range urls {
+				tr.pacer.Book(host, time.Now().Add(time.Minute), time.Time{})
+			}
+		}
+		if name, needs := tr.pacer.Busiest(); name != "cdn" || needs != 560*time.Second {
+			t.Errorf("%s needs %s", name, needs)
+		}
+		tr.finish()
+	})
+}
+
 func TestAFastTargetHasWorkUntilFlowsClockMoves(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const rate, clockStep = 200, 5

@@ -29,8 +29,9 @@ const (
 type overflow struct {
 	// visitors counts the URLs of other hosts that are in the room.
 	visitors int
-	// booked is the latest booking.
-	booked time.Time
+	// booked is the latest booking, and closedUntil the end of a pause or an outage
+	// that bookings were made behind.
+	booked, closedUntil time.Time
 	// duration is a moving mean of how long a request holds its slot.
 	duration time.Duration
 }
@@ -95,6 +96,7 @@ func (p *Pacer) Book(host string, notBefore, latest time.Time) time.Time {
 	defer p.unlock()
 	s := p.host(host, now)
 	defer p.review(s, now)
+	s.closedUntil = notBefore
 	if s.booked.Before(notBefore) {
 		s.booked = notBefore // the first comes on time
 		return notBefore
@@ -107,7 +109,31 @@ func (p *Pacer) Backlog(host string) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if s := p.hosts[host]; s != nil {
-		return 2 * max(time.Until(s.booked), 0)
+		return s.backlog(time.Now())
 	}
 	return 0
+}
+
+// backlog leaves out the time for which the server is closed.
+func (s *server) backlog(now time.Time) time.Duration {
+	return 2 * max(min(s.booked.Sub(now), s.booked.Sub(s.closedUntil)), 0)
+}
+
+// Busiest returns the host or the address whose booked URLs will take longest, and how long.
+func (p *Pacer) Busiest() (name string, needs time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	p.eachServer(func(s *server) {
+		if !s.booked.After(now) {
+			return
+		}
+		if own := max(s.closedUntil.Sub(now), 0) + s.backlog(now); own > needs {
+			name, needs = s.name, own
+			if s.ip.IsValid() {
+				name = s.ip.String()
+			}
+		}
+	})
+	return name, needs
 }
