@@ -19,6 +19,8 @@ const (
 	plainInterval = 5 * time.Second
 	// window is how far back the speed is measured.
 	window = 15 * time.Second
+	// largeWrite is the least size that explains a long write.
+	largeWrite = 1 << 20
 )
 
 // Display reports progress: on the status line of a terminal, and otherwise in
@@ -131,7 +133,7 @@ func (m *meter) line(now time.Time, p local.Progress) (line string, left float64
 		line += ", " + span(left) + " left" + cause
 	}
 	switch {
-	case p.Writing && p.WritingBytes > 0:
+	case p.Writing && p.WritingBytes >= largeWrite:
 		line += fmt.Sprintf(", writing %s to the disk", settings.Size(p.WritingBytes))
 	case p.Writing:
 		line += ", writing to the disk"
