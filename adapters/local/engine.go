@@ -32,6 +32,8 @@ type engine struct {
 	hosts map[string]*host
 	// lastOldID is that of the last entry of earlier runs.
 	lastOldID core.EntryID
+	// waiting is nil once all the hosts that they left waiting have been woken.
+	waiting *waitingHosts
 	// now is the time that the core is being called with. Times are stored, so they
 	// are compared by the wall clock throughout.
 	now time.Time
@@ -96,6 +98,7 @@ func newEngine(abort context.Context, config Config, f *folder, board *board) *e
 }
 
 func (e *engine) close() {
+	e.endReplan()
 	e.pool.Stop()
 	e.committer.Close() // it may be reading the lanes' bodies
 	for _, h := range e.hosts {
@@ -191,6 +194,9 @@ func (e *engine) step() error {
 		return err
 	}
 	if err := e.fireDueHosts(); err != nil {
+		return err
+	}
+	if err := e.replan(); err != nil {
 		return err
 	}
 	if err := e.admit(); err != nil || e.committing != nil || !e.commitIsDue() {

@@ -46,9 +46,9 @@ func TestPorts(t *testing.T) {
 // stored reports whether any host has state, and returns the timers.
 func stored(t *testing.T, r *Runtime) (hasState bool, timers []time.Time) {
 	check(t, r.folder.DB.EachHost(func(core.Batch, int) { hasState = true }))
-	check(t, r.folder.DB.EachTimer(time.Time{}, func(_ string, trigger time.Time) error {
-		timers = append(timers, trigger)
-		return nil
-	}))
+	for timer, err := range r.folder.DB.Timers(time.Time{}) {
+		check(t, err)
+		timers = append(timers, timer.Trigger)
+	}
 	return hasState, timers
 }

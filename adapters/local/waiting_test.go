@@ -224,6 +224,22 @@ func TestWaitsSurviveARestart(t *testing.T) {
 	})
 }
 
+func TestManyWaitingHostsAreWokenWithinTheRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		config, urls, start := testConfig(t.TempDir(), waiting), someURLs(3*replanSlice, 1), time.Now()
+		config.Store = "none"
+		runFor(t, 5*time.Second, config, listOf(urls...))
+
+		config.Lanes.Fetcher = fake.Fetcher(fake.Echo)
+		if runFor(t, 0, config, nil); len(readResults(t, config.Dir)) > 0 {
+			t.Error("a run that was interrupted at once went on to wake its hosts")
+		}
+		if progress, err := runOnce(t.Context(), t, config, nil); err != nil || progress.Done() != int64(len(urls)) || time.Since(start) > time.Minute {
+			t.Errorf("%d results after %s: %v", progress.Done(), time.Since(start), err)
+		}
+	})
+}
+
 // The fixture is the folder of the test above. Every later release must go on from it.
 func TestAFolderOfFormatVersion2Resumes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"log/slog"
 	"time"
 
@@ -129,17 +130,30 @@ func (db *DB) EachSealedShard(visit func(path string, length int64) error) error
 	})
 }
 
-// EachTimer visits the hosts whose timers are set for that time or later.
-func (db *DB) EachTimer(from time.Time, visit func(host string, trigger time.Time) error) error {
+// Timer is a host's place in the index.
+type Timer struct {
+	Host    string
+	Trigger time.Time
+}
+
+// Timers yields those that are set for that time or later, as they were when it
+// began. An error comes last.
+func (db *DB) Timers(from time.Time) iter.Seq2[Timer, error] {
 	bounds := prefixBounds(timerPrefix)
 	bounds.LowerBound = timerKey(stamp.Of(from), "")
-	return db.each(bounds, func(key, _ []byte) error {
-		trigger, host, err := decodeTimerKey(key)
-		if err != nil {
+	stopped := errors.New("no more are wanted")
+	return func(yield func(Timer, error) bool) {
+		err := db.each(bounds, func(key, _ []byte) error {
+			trigger, host, err := decodeTimerKey(key)
+			if err == nil && !yield(Timer{host, trigger}, nil) {
+				return stopped
+			}
 			return err
+		})
+		if err != nil && !errors.Is(err, stopped) {
+			yield(Timer{}, err)
 		}
-		return visit(host, trigger)
-	})
+	}
 }
 
 // EachHost visits the hosts that have URLs queued.
