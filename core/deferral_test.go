@@ -85,7 +85,8 @@ func TestABusyAddressHoldsTheBatchAndIsNoPause(t *testing.T) {
 	h.arrive("b")
 	h.expectPause(0, 0)
 	h.expectWait(time.Hour)
-	if h.expectQueue("ab"); len(h.downloads) != 2 {
+	h.expectQueue("ab")
+	if len(h.downloads) != 2 {
 		t.Errorf("%d downloads after the wait, with the results %v", len(h.downloads), h.results)
 	}
 }

@@ -145,7 +145,8 @@ func (f *flush) hold(entry Entry, d Deferral, tried bool) time.Time {
 	if d.Cause != Down {
 		return entry.Ready
 	}
-	if f.batch.Outage = d.Outage; tried {
+	f.batch.Outage = d.Outage
+	if tried {
 		return f.now // it goes to the back, so that an untried URL is the next probe
 	}
 	return entry.Ready

@@ -23,7 +23,8 @@ func (d *download) conclude(err error) (core.Result, error) {
 	case !isFailure:
 		return core.Result{}, err
 	case d.pause != nil:
-		if d.postpone(d.pause, true); !d.mayRetry() {
+		d.postpone(d.pause, true)
+		if !d.mayRetry() {
 			d.fail(failed)
 		}
 	case d.queue == nil || !failed.Transient:

@@ -74,7 +74,8 @@ func (f *Fetcher) ProcessURL(ctx context.Context, req core.Request, body core.Si
 	result, err := d.conclude(err)
 	if req.Queue != nil && req.Queue.Backlog <= 1 && result.Deferral == nil {
 		// On a list of small hosts, idle connections would otherwise be most of the memory.
-		if f.transport.CloseIdleTo(d.start); d.at.Host == d.home && !d.at.SameOrigin(d.start) {
+		f.transport.CloseIdleTo(d.start)
+		if d.at.Host == d.home && !d.at.SameOrigin(d.start) {
 			f.transport.CloseIdleTo(d.at)
 		}
 	}

@@ -42,7 +42,8 @@ func newOrigin(t *testing.T, protocol string) *origin {
 	o := &origin{config: httpfetch.Config{IgnoreRobots: true, Retries: 1, RetryWait: time.Millisecond, AllowPrivate: true, RootCAs: x509.NewCertPool()}}
 	o.Server = httptest.NewUnstartedServer(o)
 	t.Cleanup(o.Close)
-	if o.EnableHTTP2 = protocol == "h2"; protocol == "http" {
+	o.EnableHTTP2 = protocol == "h2"
+	if protocol == "http" {
 		o.Start()
 		return o
 	}

@@ -38,7 +38,8 @@ func (d *download) hop(ctx context.Context, u *url.URL) (location string, err er
 			}
 			f.transport.CloseIdle()
 			step := min(waited/2+10*time.Millisecond, time.Second)
-			if waited += step; wait.For(ctx, step) != nil {
+			waited += step
+			if wait.For(ctx, step) != nil {
 				return "", ctx.Err()
 			}
 		} else if ctx.Err() != nil || !d.uplinkFailed(ctx, err) {
@@ -82,7 +83,8 @@ func (d *download) exchange(ctx context.Context, u *url.URL) (location string, e
 	if !probe {
 		d.admitted(d.permit.LeftRoom())
 	}
-	if d.hopBegan = time.Now(); d.result.FetchedAt.IsZero() {
+	d.hopBegan = time.Now()
+	if d.result.FetchedAt.IsZero() {
 		d.result.FetchedAt = d.hopBegan
 	}
 
@@ -92,7 +94,8 @@ func (d *download) exchange(ctx context.Context, u *url.URL) (location string, e
 	if err != nil {
 		return "", err
 	}
-	if d.noteAnswer(resp.StatusCode); !via.Proxied() {
+	d.noteAnswer(resp.StatusCode)
+	if !via.Proxied() {
 		f.uplink.Answered(d.at)
 	}
 	if probe {

@@ -62,7 +62,8 @@ func (o *origins) lastAnswer(to weburl.Target) time.Time {
 func (o *origins) answered(to weburl.Target) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.noteAnswer(to); o.troubled.Len() > 0 {
+	o.noteAnswer(to)
+	if o.troubled.Len() > 0 {
 		o.troubled.Remove(to.Origin())
 	}
 }

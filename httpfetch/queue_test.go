@@ -294,7 +294,8 @@ func TestADeadTargetIsWaitedForOnceHoweverManyLeadToIt(t *testing.T) {
 				}
 			})
 		}
-		if all.Wait(); w.age() > 135*time.Second {
+		all.Wait()
+		if w.age() > 135*time.Second {
 			t.Errorf("it took %s", w.age())
 		}
 	})
@@ -362,7 +363,8 @@ func TestAChainThatWaitedEndsAsOneThatDidNot(t *testing.T) {
 					}
 				})
 			}
-			if all.Wait(); int(asked.Load()) > c.most {
+			all.Wait()
+			if int(asked.Load()) > c.most {
 				t.Errorf("%s: 100 URLs were asked for %d times", name, asked.Load())
 			}
 		})
@@ -398,7 +400,8 @@ func TestANoteHoldsNoCookieAndIsOnlyForItsURL(t *testing.T) {
 		if note := away.Queue.Resume; !strings.Contains(note, "200/busy") || strings.Contains(note, "secret") || near.Queue.Resume != "" {
 			t.Errorf("the notes are %q and %q", note, near.Queue.Resume)
 		}
-		if away.URL += "-not"; away.step().Outcome != core.OK {
+		away.URL += "-not"
+		if away.step().Outcome != core.OK {
 			t.Error("another URL followed the note")
 		}
 	})

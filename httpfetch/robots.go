@@ -35,7 +35,8 @@ func (d *download) checkRobots(ctx context.Context) error {
 		d.result.Status = file.Failed.Status
 		if _, ok := failure.As(file.Failed.Err); ok && file.Failed.Tried && d.result.FetchedAt.IsZero() {
 			// The attempts at the file stand in for those that the URL never had.
-			if d.result.FetchedAt = time.Now(); d.queue == nil {
+			d.result.FetchedAt = time.Now()
+			if d.queue == nil {
 				d.result.Attempts = file.Failed.Attempts
 			}
 		}

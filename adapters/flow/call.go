@@ -32,7 +32,8 @@ func (c *call) handle(k *key) error {
 	input, policy := k.input, c.job.settings.Policy
 	for _, message := range input.Messages {
 		arrival, err := c.streams.arrival(message)
-		if k.echoedHost = arrival.Host; k.state.Len() == 0 {
+		k.echoedHost = arrival.Host
+		if k.state.Len() == 0 {
 			k.state.host, arrival.Host = arrival.Host, c.job.hostName(arrival.Host)
 		}
 		if err != nil {

@@ -53,7 +53,8 @@ func TestALongDownloadIsWaitedForOnce(t *testing.T) {
 		p.send("1")
 		var waited time.Duration
 		for ; !p.timer.IsZero(); time.Sleep(time.Second) {
-			if waited += p.fire(); p.timer.After(time.Now()) {
+			waited += p.fire()
+			if p.timer.After(time.Now()) {
 				t.Fatal("the next timer is not already due")
 			}
 		}
@@ -80,7 +81,8 @@ func TestBackgroundWorkEnds(t *testing.T) {
 			p.fire()
 			lane := p.job.lanes["key"]
 			end(p.job)
-			if synctest.Wait(); lane.Busy() {
+			synctest.Wait()
+			if lane.Busy() {
 				t.Errorf("a job that is %s still downloads", name)
 			}
 		})
@@ -94,7 +96,8 @@ func TestResultsThatDoNotFitAResponseComeInTheNext(t *testing.T) {
 			return core.Result{Outcome: core.OK}, err
 		})
 		p.send(slices.Repeat([]string{"u"}, 6)...)
-		if p.fire(); len(p.rows) != 4 {
+		p.fire()
+		if len(p.rows) != 4 {
 			t.Errorf("the first response has %d rows", len(p.rows))
 		}
 		p.fire()

@@ -84,7 +84,8 @@ func (s *state) Requeue(e core.Entry) error {
 	if err != nil {
 		return err
 	}
-	if e.ID = 0; e.Ready.Equal(s.entries[i].Ready) {
+	e.ID = 0
+	if e.Ready.Equal(s.entries[i].Ready) {
 		s.entries[i] = e
 		return nil
 	}

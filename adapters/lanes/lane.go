@@ -95,7 +95,8 @@ func (l *Lane) start(entries []core.Entry, batch core.Batch, backlog int) {
 	if l.ctx.Err() != nil || l.pool.Saturated() {
 		return
 	}
-	if l.pool.rank(l, secondsNeeded(backlog, rate)); !l.mayAccept(now) {
+	l.pool.rank(l, secondsNeeded(backlog, rate))
+	if !l.mayAccept(now) {
 		return
 	}
 
@@ -110,10 +111,12 @@ func (l *Lane) start(entries []core.Entry, batch core.Batch, backlog int) {
 			l.queue = append(l.queue, d)
 		}
 	}
-	if l.lowMark = -1; backlog > len(entries) || len(l.queue) >= window {
+	l.lowMark = -1
+	if backlog > len(entries) || len(l.queue) >= window {
 		l.lowMark = len(l.queue) / 8
 	}
-	if l.addWorker(); l.workers == 0 {
+	l.addWorker()
+	if l.workers == 0 {
 		l.pool.unrank(l)
 	}
 }

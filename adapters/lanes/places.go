@@ -141,7 +141,8 @@ func (l *Lane) mayAccept(now time.Time) bool {
 
 func (l *Lane) takePlace() {
 	l.pool.active.Add(1)
-	if l.activeSince = time.Now(); l.stallTimer == nil {
+	l.activeSince = time.Now()
+	if l.stallTimer == nil {
 		l.stallTimer = time.AfterFunc(stallAfter, l.checkStall)
 	} else {
 		l.stallTimer.Reset(stallAfter)
@@ -158,7 +159,8 @@ func (l *Lane) leavePlace() {
 
 // moved notes that a download was admitted or has ended.
 func (l *Lane) moved() {
-	if l.movedAt = time.Now(); l.stalled {
+	l.movedAt = time.Now()
+	if l.stalled {
 		l.stalled = false
 		l.pool.stalled.Add(-1)
 		l.stallTimer.Reset(stallAfter)

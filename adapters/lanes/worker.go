@@ -101,7 +101,8 @@ func (l *Lane) fetch(request core.Request) (core.Result, *spool.Body, error) {
 		err = sinkErr
 	}
 	if err == nil && result.Outcome == core.OK {
-		if result.Size, result.SHA256 = body.Size(), body.SHA256(); config.Prepare != nil {
+		result.Size, result.SHA256 = body.Size(), body.SHA256()
+		if config.Prepare != nil {
 			err = config.Prepare(l.ctx, Finished{core.Entry{URL: request.URL}, result, body})
 		}
 		if err == nil {

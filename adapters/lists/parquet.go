@@ -137,7 +137,8 @@ func (r *parquetReader) Next() (_ Row, err error) {
 				blank = blank && isEmptyValue(r.meta.json[start:])
 			}
 		}
-		if row.Meta = r.meta.take(); !blank {
+		row.Meta = r.meta.take()
+		if !blank {
 			return row, nil
 		}
 	}

@@ -65,7 +65,8 @@ func (s *source) sniff(lines *lineReader) (guess, []line, error) {
 		if len(l.content()) == 0 && l.bad == nil {
 			continue
 		}
-		if rows++; s.live {
+		rows++
+		if s.live {
 			if found, err := s.judge(sample); err == nil && found.sure {
 				return found, sample, nil
 			}

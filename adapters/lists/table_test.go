@@ -147,7 +147,8 @@ func TestWhatEncodingCSVWritesIsReadBack(t *testing.T) {
 			want = append(want, fmt.Sprintf(`%s {"m":%s,"n":%s}`, row[1], must(json.Marshal(row[0])), must(json.Marshal(row[2]))))
 		}
 		must(0, writer.WriteAll(table))
-		if wantRows(t, input(t, "-", out.String(), Options{}), want...); t.Failed() {
+		wantRows(t, input(t, "-", out.String(), Options{}), want...)
+		if t.Failed() {
 			t.Fatalf("from %q", &out)
 		}
 	}

@@ -66,7 +66,8 @@ func (l *backlogs) remember(b backlog, now time.Time) {
 	if len(l.byHost) >= maxBacklogs/2 && longestFirst(b.at(now), l.bar) > 0 {
 		return
 	}
-	if l.byHost[b.Host] = b; len(l.byHost) < maxBacklogs {
+	l.byHost[b.Host] = b
+	if len(l.byHost) < maxBacklogs {
 		return
 	}
 	all := make([]ranked, 0, len(l.byHost))

@@ -59,7 +59,8 @@ func (b *board) close(fault error) error {
 	b.writing.Wait()
 	_ = os.Remove(b.folder.nextStatus()) // a failed write may have left it
 	status := b.status()
-	if status.Running = false; fault != nil {
+	status.Running = false
+	if fault != nil {
 		status.Error = fault.Error()
 	}
 	return statusFault(b.replaceStatus(status, b.folder.reserve()))

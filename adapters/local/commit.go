@@ -34,7 +34,8 @@ func (e *engine) beginCommit() error {
 	before := e.totals.Bytes
 	for _, item := range items {
 		e.ledger.Outcomes[item.Line.Outcome]++
-		if e.totals.Done++; item.Line.Outcome == core.OK {
+		e.totals.Done++
+		if item.Line.Outcome == core.OK {
 			e.totals.Bytes += *item.Line.Size
 		}
 	}
@@ -47,7 +48,8 @@ func (e *engine) beginCommit() error {
 func (e *engine) endCommit(receipt commit.Receipt) error {
 	progress := e.committing
 	e.endWrite()
-	if e.committing = nil; receipt.Err != nil {
+	e.committing = nil
+	if receipt.Err != nil {
 		return receipt.Err
 	}
 	e.ledger = receipt.Ledger

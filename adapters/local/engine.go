@@ -121,7 +121,8 @@ func (e *engine) run(ctx context.Context, inputs []lists.Input) error {
 	e.inbox = startInbox(ctx, inputs, e.config.HostOf, e.work)
 
 	stopped, err := e.loop(ctx)
-	if e.pool.Stop(); err == nil {
+	e.pool.Stop()
+	if err == nil {
 		err = e.end()
 	}
 	if err != nil || e.drained() {
@@ -205,7 +206,8 @@ func (e *engine) step() error {
 	if err := e.wakeHosts(true); err != nil || e.drained() {
 		return err
 	}
-	if e.nextCommit = e.now.Add(commitInterval); !e.uncommitted() {
+	e.nextCommit = e.now.Add(commitInterval)
+	if !e.uncommitted() {
 		e.settle(e.progressOf(e.ledger))
 		return nil
 	}

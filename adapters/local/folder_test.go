@@ -191,7 +191,8 @@ func interruptASlowCommit(t *testing.T) {
 	synctest.Wait()
 	lock, err := r.folder.takeLock()
 	check(t, err)
-	if check(t, lock.Close()); readStatus(t, config.Dir).Error != ErrCutShort.Error() {
+	check(t, lock.Close())
+	if readStatus(t, config.Dir).Error != ErrCutShort.Error() {
 		t.Errorf("the status is %+v", readStatus(t, config.Dir))
 	}
 }

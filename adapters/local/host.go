@@ -69,7 +69,8 @@ func (h *host) release() (unloaded bool) {
 	for _, id := range h.committing {
 		h.lane.Release(id)
 	}
-	if h.committing = nil; h.Changed() || h.lane != nil && h.due() && !h.lane.Empty() {
+	h.committing = nil
+	if h.Changed() || h.lane != nil && h.due() && !h.lane.Empty() {
 		return false
 	}
 	if h.lane != nil {

@@ -140,7 +140,8 @@ func TestNoPowerLossRecordsAResultWithoutItsBody(t *testing.T) {
 			for _, b := range blackouts {
 				t.Chdir(t.TempDir())
 				for path, data := range b.files {
-					if check(t, os.MkdirAll(filepath.Dir(path), 0o700)); data != nil {
+					check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+					if data != nil {
 						check(t, os.WriteFile(path, data, 0o600))
 					}
 				}
@@ -162,7 +163,8 @@ func wantBodies(t *testing.T, lines []byte) (ok int) {
 	t.Helper()
 	for text := range bytes.Lines(lines) {
 		var line results.Line
-		if check(t, json.Unmarshal(text, &line)); line.Outcome != core.OK {
+		check(t, json.Unmarshal(text, &line))
+		if line.Outcome != core.OK {
 			continue
 		}
 		stored, want := readFile(t, "out", line.Path), line.URL

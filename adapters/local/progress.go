@@ -98,7 +98,8 @@ func (e *engine) surveyHosts() survey {
 	busiest, idle := leaders{count: maxBusiest}, leaders{count: maxIdleLeaders}
 	visit := func(b backlog, downloading bool) {
 		r := b.at(now)
-		if busiest.add(r); !downloading && !b.Due.After(now) {
+		busiest.add(r)
+		if !downloading && !b.Due.After(now) {
 			idle.add(r)
 		}
 		s.slowestSeconds = max(s.slowestSeconds, r.seconds)

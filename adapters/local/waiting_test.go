@@ -65,7 +65,8 @@ func TestDownloadsGoOnDuringASlowCommitWhichSaysSo(t *testing.T) {
 		}})
 		check(t, err)
 		check(t, errors.Join(r.Run(t.Context(), listOf(urls...)), r.Close()))
-		if wantEchoed(t, config.Dir, urls); during.Load() < 5*58 {
+		wantEchoed(t, config.Dir, urls)
+		if during.Load() < 5*58 {
 			t.Errorf("%d downloads began during the commit", during.Load())
 		}
 	})
@@ -108,7 +109,8 @@ func TestSilentHostsWithLongBacklogsLeaveRoomForOthers(t *testing.T) {
 		for i := range 300 * 30 {
 			urls = append(urls, fmt.Sprintf("http://h%d.test/%d?%s", i/30, i, strings.Repeat("x", 4000)))
 		}
-		if runFor(t, 20*time.Second, config, listOf(append(urls, "http://zzz.test/")...)); len(readResults(t, config.Dir)) != 1 {
+		runFor(t, 20*time.Second, config, listOf(append(urls, "http://zzz.test/")...))
+		if len(readResults(t, config.Dir)) != 1 {
 			t.Error("the healthy host was never started")
 		}
 	})
@@ -231,7 +233,8 @@ func TestManyWaitingHostsAreWokenWithinTheRun(t *testing.T) {
 		runFor(t, 5*time.Second, config, listOf(urls...))
 
 		config.Lanes.Fetcher = fake.Fetcher(fake.Echo)
-		if runFor(t, 0, config, nil); len(readResults(t, config.Dir)) > 0 {
+		runFor(t, 0, config, nil)
+		if len(readResults(t, config.Dir)) > 0 {
 			t.Error("a run that was interrupted at once went on to wake its hosts")
 		}
 		if progress, err := runOnce(t.Context(), t, config, nil); err != nil || progress.Done() != int64(len(urls)) || time.Since(start) > time.Minute {

@@ -61,7 +61,8 @@ func (w *warc) begin(shard *durable.Log, name string) error {
 }
 
 func (w *warc) write(ctx context.Context, shard *durable.Log, item Item) error {
-	if item.Line.Offset = new(shard.Len()); item.Body.Packed() {
+	item.Line.Offset = new(shard.Len())
+	if item.Body.Packed() {
 		return item.Body.CopyTo(ctx, shard)
 	}
 	return w.writeRecords(ctx, shard, item)

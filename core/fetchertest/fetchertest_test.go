@@ -29,7 +29,8 @@ func (f *flawed) ProcessURL(ctx context.Context, req core.Request, sink core.Sin
 		return core.Result{Outcome: outcome, Error: "it failed"}, nil
 	}
 	if req.URL == "hanging" {
-		if <-ctx.Done(); f.flaw == "is slow to stop" {
+		<-ctx.Done()
+		if f.flaw == "is slow to stop" {
 			time.Sleep(time.Minute)
 		}
 	}

@@ -55,7 +55,8 @@ func (a *AddressSlowdown) Answered(now time.Time, name string, refusal bool, usu
 		a.roundBegan = now
 	}
 	if refusal {
-		if a.refused++; len(a.names) < refusingNames && !slices.Contains(a.names, name) {
+		a.refused++
+		if len(a.names) < refusingNames && !slices.Contains(a.names, name) {
 			a.names = append(a.names, name)
 		}
 	}

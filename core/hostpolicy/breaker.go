@@ -114,7 +114,8 @@ func (b *Breaker) Failed(now time.Time, f Failure, t Terms) {
 		*b = Breaker{answered: b.answered}
 	}
 	if b.since.IsZero() {
-		if b.since = f.Began; b.answered.After(f.Began) {
+		b.since = f.Began
+		if b.answered.After(f.Began) {
 			b.since = b.answered
 		}
 	}

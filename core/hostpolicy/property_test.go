@@ -39,7 +39,8 @@ func TestABreakerIsPatientAndYetEndsInAnyOrderOfEvents(t *testing.T) {
 			switch now = now.Add(upTo(time.Second << r.IntN(6))); {
 			case r.IntN(answerOdds) == 0:
 				b.Answered(now)
-				if lastAnswer, failures = now, 0; b.Check(now).Action != hostpolicy.Go {
+				lastAnswer, failures = now, 0
+				if b.Check(now).Action != hostpolicy.Go {
 					t.Fatalf("seed %d: an answer left the verdict %v", seed, b.Check(now))
 				}
 			case seed%5 == 0:

@@ -153,7 +153,8 @@ func shareRefused(refuses func(name, recent int, age time.Duration) bool) (share
 		requests++
 		name := int(requests) % 100
 		refusal := refuses(name, len(served), now.Sub(start()))
-		if a.Sent(now); refusal {
+		a.Sent(now)
+		if refusal {
 			share++
 		} else {
 			served = append(served, now)

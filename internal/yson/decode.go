@@ -19,7 +19,8 @@ func Unmarshal(data []byte, v any) error {
 	if err := d.into(target.Elem()); err != nil {
 		return err
 	}
-	if d.peek(); d.pos < len(data) {
+	d.peek()
+	if d.pos < len(data) {
 		return d.errorf("more follows the value")
 	}
 	return nil

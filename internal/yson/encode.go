@@ -98,7 +98,8 @@ func (e *encoder) items(opening, closing byte, n int, item func(int)) {
 		item(i)
 		e.out = append(e.out, ';')
 	}
-	if e.depth--; n > 0 {
+	e.depth--
+	if n > 0 {
 		e.newLine()
 	}
 	e.out = append(e.out, closing)

@@ -62,7 +62,8 @@ func (w *watched) until(limit time.Duration, enough func(arrival) bool) *watched
 			return w
 		case <-poll:
 		}
-		if w.peakMiB = max(w.peakMiB, peakMiB(w.command.Process)); w.read(enough) {
+		w.peakMiB = max(w.peakMiB, peakMiB(w.command.Process))
+		if w.read(enough) {
 			break
 		}
 	}
@@ -88,7 +89,8 @@ func (w *watched) read(enough func(arrival) bool) (done bool) {
 	}
 	for after := time.Since(w.began); ; w.torn = "" {
 		text, err := w.lines.ReadString('\n')
-		if w.torn += text; err != nil {
+		w.torn += text
+		if err != nil {
 			return done
 		}
 		// Only the start of a line is decoded, since the run needs the processor.

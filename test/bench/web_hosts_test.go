@@ -51,7 +51,8 @@ func BenchmarkWebHostAway(b *testing.B) {
 			for b.Loop() {
 				var visits, back atomic.Int64
 				w := startWeb(b, origin.Resolve, func(v origin.Visit, r *origin.Reply) {
-					if *r = (origin.Reply{}); visits.Add(1) == 1000 {
+					*r = (origin.Reply{})
+					if visits.Add(1) == 1000 {
 						back.Store(v.Time.Add(8 * time.Second).UnixNano())
 					}
 					if v.Time.UnixNano() < back.Load() {
@@ -99,7 +100,8 @@ func BenchmarkWebSharedAddress(b *testing.B) {
 					times = append(times, v.Time)
 				}
 				_, most := within(times, 5*time.Second, time.Now())
-				if b.ReportMetric(float64(most)/5, "requests/s"); most > 5*51 {
+				b.ReportMetric(float64(most)/5, "requests/s")
+				if most > 5*51 {
 					b.Errorf("the address had %d requests in five seconds", most)
 				}
 				w.checkRobots()
@@ -125,7 +127,8 @@ func BenchmarkWebLongHost(b *testing.B) {
 		}
 		fewest, _ := within(times, stretch, run.began.Add(run.results[len(run.results)-1].after))
 		share := float64(fewest) / stretch.Seconds() / defaultRate
-		if b.ReportMetric(share, "x-rate"); share < 0.9 {
+		b.ReportMetric(share, "x-rate")
+		if share < 0.9 {
 			b.Errorf("the long host fell to %.2f of its rate", share)
 		}
 		b.ReportMetric(times[0].Sub(run.began).Seconds(), "s-first")

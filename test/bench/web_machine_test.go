@@ -35,7 +35,8 @@ func BenchmarkWebWideRows(b *testing.B) {
 		})
 		run := prepare(b, list, "--format", "jsonl", "--dns", w.dns.Addr).start().toTheEnd(10 * time.Minute)
 		wantOK(run, rows, 1)
-		if b.ReportMetric(run.peakMiB, "MiB"); run.peakMiB > 400 {
+		b.ReportMetric(run.peakMiB, "MiB")
+		if run.peakMiB > 400 {
 			b.Errorf("the peak was %.0f MiB", run.peakMiB)
 		}
 		w.checkRobots()

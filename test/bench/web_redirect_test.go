@@ -37,7 +37,8 @@ func BenchmarkWebCDNs(b *testing.B) {
 			fastest = max(fastest, rateOf(w.times(fmt.Sprint("cdn", i)))/defaultRate)
 		}
 		// A request that is late on its way makes a short log look a little faster.
-		if b.ReportMetric(fastest, "x-rate"); fastest > 1.03 {
+		b.ReportMetric(fastest, "x-rate")
+		if fastest > 1.03 {
 			b.Errorf("a CDN got %.2f times its rate", fastest)
 		}
 		w.checkRobots()
@@ -65,7 +66,8 @@ func BenchmarkWebShortener(b *testing.B) {
 				urls := origin.List(w.Base("short", 0), 2*seconds*rate)
 				w.fetch(urls, "--host-rate", fmt.Sprint(origin.Name("short", 0), ".", origin.Domain, "=", rate)).start().toTheEnd(seconds * time.Second)
 				share := float64(len(w.times("short"))) / seconds / float64(rate)
-				if b.ReportMetric(share, "x-rate"); share < 0.8 {
+				b.ReportMetric(share, "x-rate")
+				if share < 0.8 {
 					b.Errorf("the shortener ran at %.2f of its rate", share)
 				}
 				w.checkRobots()

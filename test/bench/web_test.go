@@ -68,12 +68,14 @@ func (w web) fetch(lines []string, flags ...string) *watched {
 func (w web) checkRobots() {
 	fetches, origins := 0, map[string]bool{}
 	for _, v := range w.Visits() {
-		if origins[v.Name] = true; v.ForRobots() {
+		origins[v.Name] = true
+		if v.ForRobots() {
 			fetches++
 		}
 	}
 	each := float64(fetches) / float64(len(origins))
-	if w.b.ReportMetric(each, "robots/origin"); each > 1.1 {
+	w.b.ReportMetric(each, "robots/origin")
+	if each > 1.1 {
 		w.b.Errorf("robots.txt was fetched %.2f times for each origin", each)
 	}
 }
@@ -121,7 +123,8 @@ func control(b *testing.B) time.Duration {
 // compare reports a time over its control's, and fails if that is over the target.
 func compare(b *testing.B, took, control time.Duration, target float64) {
 	ratio := took.Seconds() / control.Seconds()
-	if b.ReportMetric(ratio, "x-control"); ratio > target {
+	b.ReportMetric(ratio, "x-control")
+	if ratio > target {
 		b.Errorf("it took %.2f times as long as the control, and the target is %g", ratio, target)
 	}
 }
@@ -129,7 +132,8 @@ func compare(b *testing.B, took, control time.Duration, target float64) {
 // wantOK reports the share of results that are ok, and fails if it is under the target.
 func wantOK(run *watched, urls int, target float64) {
 	share := float64(run.outcomes()["ok"]) / float64(urls)
-	if run.b.ReportMetric(100*share, "%-ok"); share < target {
+	run.b.ReportMetric(100*share, "%-ok")
+	if share < target {
 		run.b.Errorf("the outcomes of %d URLs: %v", urls, run.outcomes())
 	}
 	run.b.ReportMetric(time.Since(run.began).Seconds(), "s")

@@ -109,7 +109,8 @@ func (p *partition) endJob(ctx context.Context) error {
 func (p *partition) setJob(j *job) {
 	p.worker.mu.Lock()
 	defer p.worker.mu.Unlock()
-	if p.job, p.jobID = j, nil; j != nil {
+	p.job, p.jobID = j, nil
+	if j != nil {
 		p.jobID = j.id
 	}
 }

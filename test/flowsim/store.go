@@ -79,7 +79,8 @@ func head[T interface{ size() int }](items []T, l limits) []T {
 func (s *store) commit(b batch, c changes, l limits) error {
 	s.input = s.input[len(b.messages):]
 	for id, value := range c.states {
-		if s.states[id] = value; value == nil {
+		s.states[id] = value
+		if value == nil {
 			delete(s.states, id)
 		}
 	}

@@ -76,7 +76,8 @@ func readTar(path string, found func(int64, []byte)) error {
 	if program, err := exec.LookPath("tar"); err == nil {
 		var complaints bytes.Buffer
 		list := exec.Command(program, "-tf", path)
-		if list.Stderr = &complaints; list.Run() != nil || complaints.Len() > 0 {
+		list.Stderr = &complaints
+		if list.Run() != nil || complaints.Len() > 0 {
 			return fmt.Errorf("tar says: %s", &complaints)
 		}
 	}

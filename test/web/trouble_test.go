@@ -181,7 +181,8 @@ func TestSilentHostsCountOnlyAgainstAConcurrencyThatWasGiven(t *testing.T) {
 		// The first line comes long after a request has stalled, and long before it times out.
 		p.Await("the requests", func() bool { return len(web.Visits()) >= want && strings.Contains(p.Stderr(), " done") })
 		p.Signal(os.Interrupt)
-		if p.Wait(); len(web.Visits()) != want || strings.Count(p.Stderr(), " done") > 4 {
+		p.Wait()
+		if len(web.Visits()) != want || strings.Count(p.Stderr(), " done") > 4 {
 			t.Errorf("with %q, %d requests were in flight:\n%s", flags, len(web.Visits()), p.Stderr())
 		}
 	}

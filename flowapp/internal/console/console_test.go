@@ -37,7 +37,8 @@ func TestAReaderThatStopsHoldsUpNothingAndGetsTheLastWords(t *testing.T) {
 		}
 		c.Printf("the end")
 		began := time.Now()
-		if c.Flush(time.Second); time.Since(began) != time.Second {
+		c.Flush(time.Second)
+		if time.Since(began) != time.Second {
 			t.Errorf("the flush gave up after %s", time.Since(began))
 		}
 

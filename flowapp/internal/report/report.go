@@ -89,7 +89,8 @@ func Read(ctx context.Context, dir string, now time.Time) (*Report, error) {
 	switch {
 	case statusErr == nil:
 		r.State, r.Pending = stateOf(status, now), pendingOf(status, r.Results+r.UnreadableLines, now)
-		if r.Error = console.Escape(redactText(status.Error)); r.Pending.HostsDown > 0 {
+		r.Error = console.Escape(redactText(status.Error))
+		if r.Pending.HostsDown > 0 {
 			r.note("Being waited for: %s without an answer.", plural(int64(r.Pending.HostsDown), "host"))
 		}
 	case !errors.Is(statusErr, fs.ErrNotExist):

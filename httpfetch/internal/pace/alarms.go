@@ -68,7 +68,8 @@ func (p *Pacer) unlock() {
 	if a.Len() == 0 || !a.firesAt.IsZero() && !a.servers[0].alarm.Before(a.firesAt) {
 		return
 	}
-	if a.firesAt = a.servers[0].alarm; a.timer != nil {
+	a.firesAt = a.servers[0].alarm
+	if a.timer != nil {
 		a.timer.Reset(time.Until(a.firesAt))
 		return
 	}

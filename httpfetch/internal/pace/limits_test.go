@@ -24,7 +24,8 @@ func TestEveryLimitHoldsInRandomTraffic(t *testing.T) {
 			for range requests {
 				host := r.IntN(hosts)
 				req := &request{host: fmt.Sprint(host), address: ip(host % addresses), connect: upTo(300), answer: upTo(400)}
-				if req.Urgent = host == 0; r.IntN(10) == 0 {
+				req.Urgent = host == 0
+				if r.IntN(10) == 0 {
 					req.dialled = ip(r.IntN(addresses))
 				}
 				tr.start(req)
@@ -57,7 +58,8 @@ func TestAnAddressIsNeverStricterThanOneHost(t *testing.T) {
 			for range 101 {
 				tr.start(&request{host: "a", address: ip(1), answer: 200 * time.Millisecond})
 			}
-			if tr.finish(); tr.sent["a"][100].Sub(began).Round(time.Millisecond) != time.Second {
+			tr.finish()
+			if tr.sent["a"][100].Sub(began).Round(time.Millisecond) != time.Second {
 				t.Errorf("%+v: 100 intervals took %s", limits, tr.sent["a"][100].Sub(began))
 			}
 		})
@@ -173,7 +175,8 @@ func TestOnlyNewHostsLeaveACrowdedAddress(t *testing.T) {
 		tr.start(&request{Permit: Permit{Tolerance: leaves, Urgent: true}, host: "urgent", address: ip(1)})
 		tr.start(&request{host: "stays", address: ip(1)})
 		const room = 6*50 + 1
-		if tr.finish(); len(tr.sent[""]) != 1+room+3 || len(tr.held) != 1000-1-room {
+		tr.finish()
+		if len(tr.sent[""]) != 1+room+3 || len(tr.held) != 1000-1-room {
 			t.Errorf("%d were sent and %d held", len(tr.sent[""]), len(tr.held))
 		}
 	})

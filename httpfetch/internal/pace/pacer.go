@@ -116,7 +116,8 @@ func (p *Pacer) address(ip netip.Addr, now time.Time) *server {
 	s := p.addresses[ip]
 	if s == nil {
 		s = &server{ip: ip}
-		if s.setLimits(now, &p.limits); p.addressSlowdowns.Len() > 0 {
+		s.setLimits(now, &p.limits)
+		if p.addressSlowdowns.Len() > 0 {
 			s.addressSlowdown, _ = p.addressSlowdowns.Get(ip.String())
 		}
 		p.addresses[ip] = s
@@ -146,7 +147,8 @@ func (p *Pacer) review(s *server, now time.Time) {
 		p.schedule(s, now)
 		return
 	}
-	if p.alarms.set(s, time.Time{}); s.ip.IsValid() {
+	p.alarms.set(s, time.Time{})
+	if s.ip.IsValid() {
 		delete(p.addresses, s.ip)
 	} else {
 		delete(p.hosts, s.name)

@@ -97,7 +97,8 @@ func (p *Permit) Stall() {
 	}
 	p.stalled = true
 	pacer.stalled++
-	if p.freeSlot(now); p.step == toBegin && p.hasAddressSlot {
+	p.freeSlot(now)
+	if p.step == toBegin && p.hasAddressSlot {
 		p.freeAddressSlot()
 		pacer.review(p.address, now)
 	}
@@ -118,7 +119,8 @@ func (p *Permit) End() {
 	if p.host == nil {
 		return
 	}
-	if p.host.noteDuration(now.Sub(p.began)); p.address != nil {
+	p.host.noteDuration(now.Sub(p.began))
+	if p.address != nil {
 		p.address.noteDuration(now.Sub(p.began))
 	}
 	if p.served {
@@ -134,7 +136,8 @@ func (p *Permit) end(now time.Time) {
 	p.freeSlot(now)
 	p.unbind(now)
 	host := p.host
-	if p.host = nil; p.hasHostSlot {
+	p.host = nil
+	if p.hasHostSlot {
 		p.hasHostSlot = false
 		host.active--
 	}
@@ -262,7 +265,8 @@ func (p *Permit) advance(now time.Time, waited bool) (passed bool, err error) {
 	case toBegin:
 		p.began, p.leftRoom, p.served = now, host.active < host.limit, false
 	case toSend:
-		if host.sent(now); address != nil {
+		host.sent(now)
+		if address != nil {
 			address.sent(now)
 		}
 	}

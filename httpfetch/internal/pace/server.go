@@ -42,7 +42,8 @@ type gate struct {
 
 func (s *server) setLimits(now time.Time, limits *Limits) {
 	rate := limits.AddressRate
-	if s.limit = limits.AddressConcurrency; !s.ip.IsValid() {
+	s.limit = limits.AddressConcurrency
+	if !s.ip.IsValid() {
 		rate, s.limit = limits.rateOf(s.name), limits.HostConcurrency
 	}
 	s.begin.setRate(now, rate)

@@ -47,7 +47,8 @@ func (tr *traffic) start(r *request) {
 			return
 		}
 		defer r.End()
-		if time.Sleep(r.connect); r.dialled.IsValid() {
+		time.Sleep(r.connect)
+		if r.dialled.IsValid() {
 			r.address = r.dialled
 		}
 		if err = errors.Join(err, r.Send(tr.t.Context(), r.address)); err != nil {
@@ -63,7 +64,8 @@ func (tr *traffic) count(r *request, change int) {
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
 	for _, key := range []string{r.host, r.address.String(), ""} {
-		if tr.inFlight[key] += change; change > 0 {
+		tr.inFlight[key] += change
+		if change > 0 {
 			tr.sent[key], tr.peak[key] = append(tr.sent[key], time.Now()), max(tr.peak[key], tr.inFlight[key])
 		}
 	}

@@ -42,7 +42,8 @@ func normalisePattern(pattern string) string {
 	for i, part := range parts {
 		parts[i] = normalise(part)
 	}
-	if pattern = strings.Join(parts, "*"); anchored {
+	pattern = strings.Join(parts, "*")
+	if anchored {
 		pattern += "$"
 	}
 	return pattern

@@ -120,7 +120,8 @@ func (t *Transport) connect(ctx context.Context, addresses []netip.Addr, port st
 	for _, addr := range addresses {
 		ctx, cancel := context.WithTimeout(ctx, share)
 		socket, err := t.config.Dial(ctx, "tcp", net.JoinHostPort(addr.String(), port))
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			return &countedSocket{Conn: socket, pool: t.pool}, addr, nil
 		}
 		// For IPv6, "no address" more often means that this machine has none.

@@ -133,7 +133,8 @@ func (x *Exchange) End(err error) (time.Duration, error) {
 	failed, ok := failure.As(err)
 	// HTTP/1.1 might have fared better.
 	blamed := ok && x.conn.http2 && (failed.Stage == failure.Unanswered || failed.Outcome == core.Truncated) && x.ctx.Err() == nil
-	if x.transport.pool.put(x.conn, !blamed); blamed {
+	x.transport.pool.put(x.conn, !blamed)
+	if blamed {
 		x.transport.avoidHTTP2(x.request.To)
 		err = failure.Transient(failed.Outcome, "%s", failed.Reason).At(failed.Stage)
 	}

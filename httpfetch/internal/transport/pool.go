@@ -71,7 +71,8 @@ func (p *pool) takeNewest(key poolKey) *conn {
 		return nil
 	}
 	c := conns[len(conns)-1]
-	if c.users++; !c.http2 {
+	c.users++
+	if !c.http2 {
 		p.withdraw(c)
 	}
 	p.leaveIdle(c)
@@ -82,7 +83,8 @@ func (p *pool) takeNewest(key poolKey) *conn {
 func (p *pool) add(c *conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if c.users = 1; c.http2 {
+	c.users = 1
+	if c.http2 {
 		p.offer(c)
 	}
 }
@@ -131,14 +133,16 @@ func (p *pool) expire() {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.expiry = nil; p.idle.Len() > 0 && !p.closed {
+	p.expiry = nil
+	if p.idle.Len() > 0 && !p.closed {
 		p.expiry = time.AfterFunc(idleLifetime/10, p.expire)
 	}
 }
 
 func (p *pool) closeIdle(forGood bool) {
 	p.mu.Lock()
-	if p.closed = p.closed || forGood; forGood && p.expiry != nil {
+	p.closed = p.closed || forGood
+	if forGood && p.expiry != nil {
 		p.expiry.Stop()
 	}
 	p.mu.Unlock()
@@ -162,7 +166,8 @@ func (p *pool) closeIdleWith(key poolKey) {
 // reserve counts a socket that is about to be opened, and makes room for it if need be.
 func (p *pool) reserve() bool {
 	for p.open.Add(1) > int64(p.limit) {
-		if p.open.Add(-1); !p.closeOldest(time.Now()) {
+		p.open.Add(-1)
+		if !p.closeOldest(time.Now()) {
 			return false
 		}
 	}

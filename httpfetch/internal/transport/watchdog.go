@@ -110,7 +110,8 @@ func (w *watchdog) fire() {
 	switch now := time.Now(); {
 	case w.cancelAt.IsZero():
 	case !now.Before(w.cancelAt):
-		if w.expired.Store(true); w.cancel != nil {
+		w.expired.Store(true)
+		if w.cancel != nil {
 			w.cancel()
 		} else {
 			_ = w.closes.Close()
@@ -160,7 +161,8 @@ func (w *watchdog) pause() {
 // finish returns the time that the attempt has used.
 func (w *watchdog) finish() time.Duration {
 	w.pause()
-	if w.cancelWith(nil, nil); w.timer != nil {
+	w.cancelWith(nil, nil)
+	if w.timer != nil {
 		w.timer.Stop()
 	}
 	return w.spent

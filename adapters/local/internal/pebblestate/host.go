@@ -176,7 +176,8 @@ func (h *Host) Requeue(e core.Entry) (err error) {
 // Unload ends the use of a host whose changes are committed. [State.EachDueHost]
 // will visit its timer, even if it has before.
 func (h *Host) Unload() {
-	if h.front.clear(); h.size > 0 {
+	h.front.clear()
+	if h.size > 0 {
 		h.state.expectTimer(h.name, h.storedTrigger)
 	}
 }

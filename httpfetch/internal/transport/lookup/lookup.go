@@ -129,7 +129,8 @@ func (r *Resolver) finish(q *query, addresses []netip.Addr, err error, now time.
 	a, lifetime := q.answer, nameLifetime
 	switch dnsErr, _ := errors.AsType[*net.DNSError](err); {
 	case len(addresses) > 0:
-		if a.addresses = addresses; err != nil {
+		a.addresses = addresses
+		if err != nil {
 			lifetime = partLifetime
 		}
 	case isNoSuchName(err):

@@ -36,7 +36,8 @@ func newResolver(t *testing.T, serve func(name string) reply) *Resolver {
 				return
 			}
 			r := serve(query.Questions[0].Name.String())
-			if time.Sleep(r.delay); !r.drop {
+			time.Sleep(r.delay)
+			if !r.drop {
 				text := answerTo(query, r.fail)
 				_, _ = far.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(text))), text...))
 			}

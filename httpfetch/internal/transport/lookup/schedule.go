@@ -87,7 +87,8 @@ func (r *Resolver) try(q *query) {
 	defer r.mu.Unlock()
 	now := time.Now()
 	defer r.dispatch(now)
-	if r.open--; !stalled {
+	r.open--
+	if !stalled {
 		r.active--
 	}
 	switch {
@@ -99,7 +100,8 @@ func (r *Resolver) try(q *query) {
 	case !failure.IsShortage(err):
 		r.throttle.failed(now)
 		r.checkServer(now)
-		if q.failedAt = now; r.deservesRetry(q, now) {
+		q.failedAt = now
+		if r.deservesRetry(q, now) {
 			r.after(time.Duration(q.tries)*r.config.RetryWait, func() { r.retries.PushBack(q) })
 			return
 		}
@@ -112,7 +114,8 @@ func (r *Resolver) deservesRetry(q *query, now time.Time) bool {
 }
 
 func (r *Resolver) noteAnswer(q *query, exists bool, now time.Time) {
-	if r.lastAnswer = now; exists {
+	r.lastAnswer = now
+	if exists {
 		r.known = q.host
 	}
 	if r.fresh.Len() > 0 && r.active+1 >= int(r.window) {

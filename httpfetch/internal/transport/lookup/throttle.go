@@ -55,7 +55,8 @@ func (t *throttle) take(now time.Time) time.Duration {
 // answered notes an answer for a name that last failed at that time, or never.
 func (t *throttle) answered(now, failedAt time.Time) {
 	t.endRound(now)
-	if t.answers++; failedAt.After(t.cutAt) {
+	t.answers++
+	if failedAt.After(t.cutAt) {
 		t.recovered++
 	}
 }
@@ -110,7 +111,8 @@ func (t *throttle) cut(now time.Time, borne float64) {
 }
 
 func (t *throttle) setRate(now time.Time, perSecond float64) {
-	if t.limiter = nil; perSecond <= maxRate {
+	t.limiter = nil
+	if perSecond <= maxRate {
 		// The burst makes up for late timers.
 		burst := int(perSecond/50) + 1
 		t.limiter = rate.NewLimiter(rate.Limit(perSecond), burst)
