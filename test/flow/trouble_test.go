@@ -28,7 +28,7 @@ func TestAHostThatIsAwayIsWaitedForAndADeadOneGivenUp(t *testing.T) {
 	web := origin.StartWeb(t, 1, func(v origin.Visit) origin.Reply {
 		return origin.Reply{Reset: strings.HasPrefix(v.Name, "dead") || visits.Add(1) > 50 && failures.Add(1) <= 7}
 	})
-	w := flowsim.Start(t, quick("--dns", origin.StartDNS(t, origin.Resolve).Addr, "--retries", "0", "--max-pause", "10s"))
+	w := flowsim.Start(t, quick("--dns", origin.StartDNS(t, origin.Resolve).Addr, "--retries", "1", "--max-pause", "10s"))
 	away, dead := origin.List(web.Base("away", 0), 300), origin.List(web.Base("dead", 0), 300)
 
 	w.Send(flowsim.Messages(append(away, dead...)...)...)

@@ -26,15 +26,14 @@ func TestHostThatIsAwayForAWhileLosesNoURL(t *testing.T) {
 	cable := origin.StartCable(t, farm.URLs[0])
 	urls := origin.List(cable.URL, 2000)
 
-	p := user.Start(fetch(user.WriteList("urls.txt", urls), "--retries", "0")...)
+	p := user.Start(fetch(user.WriteList("urls.txt", urls), "--retries", "1")...)
 	p.Await("the first pages", func() bool { return len(farm.Requests()) > 100 })
 	cable.Cut()
 	p.Await("the wait to show", func() bool { return strings.Contains(user.Run("report", "out").Stdout, "down since") })
 	cable.Mend()
 	p.Wait().Expect(0)
 
-	// With no retries, only an answer that the cut tore is a failure.
-	if outcomes := countOutcomes(user.Output("out").OneEach(urls)); outcomes["ok"]+outcomes["truncated"] != len(urls) || outcomes["truncated"] > 2 {
+	if outcomes := countOutcomes(user.Output("out").OneEach(urls)); outcomes["ok"] != len(urls) {
 		t.Errorf("got %v", outcomes)
 	}
 }
