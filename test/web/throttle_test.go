@@ -79,9 +79,8 @@ func TestPauseOutlastsARestartAndHoldsNoOtherHost(t *testing.T) {
 			// Each result takes a commit of its own, so the pause is on disk after a few.
 			fetchOneByOne := func(p *harness.Process, urls []string) {
 				for _, url := range urls {
-					before := out.Count()
 					p.Send(url + "\n")
-					p.Await("the result of "+url, func() bool { return out.Count() > before })
+					p.Await("the result of "+url, func() bool { return out.Count() > 0 && strings.Contains(out.Read("results.jsonl"), url) })
 				}
 			}
 
@@ -94,7 +93,8 @@ func TestPauseOutlastsARestartAndHoldsNoOtherHost(t *testing.T) {
 
 			second := user.Start(command...)
 			second.Send(touchy.URLs[0] + "/new\n")
-			fetchOneByOne(second, urls[3:])
+			// A kill may come between the last line and its commit, so the input is given again.
+			fetchOneByOne(second, urls)
 			second.Await("the other host's results", func() bool { return out.Count() >= len(urls) })
 			second.Signal(os.Interrupt)
 			second.Wait()
