@@ -43,8 +43,8 @@ func TestARunIsRepeatedFromItsOwnWARCWithoutARequest(t *testing.T) {
 	}
 }
 
+// It is not parallel, because gowarc writes a global without a lock.
 func TestAnotherToolsWARCIsReplayedAndDecoded(t *testing.T) {
-	t.Parallel()
 	const url, page = "https://a.test/page", "the page, as it was"
 	var coded strings.Builder
 	compressor := gzip.NewWriter(&coded)

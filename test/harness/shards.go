@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/nlnwa/gowarc/v3"
 )
@@ -102,7 +103,11 @@ func readTar(path string, found func(int64, []byte)) error {
 	}
 }
 
+var gowarcInUse sync.Mutex //nolint:gochecknoglobals // gowarc writes a global for each reader, without a lock
+
 func readWARC(path string, found func(int64, []byte)) error {
+	gowarcInUse.Lock()
+	defer gowarcInUse.Unlock()
 	reader, err := gowarc.NewWarcFileReader(path, 0, gowarc.WithStrictValidation())
 	if err != nil {
 		return err
