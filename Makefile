@@ -13,7 +13,7 @@ lint:
 	.ci/lint
 
 bench:
-	go test -run '^$$' -bench . -benchtime 1x -timeout 1h -p 1 ./test/bench ./test/crash
+	go test -run '^$$' -bench . -benchtime 1x -timeout 3h -p 1 ./test/bench ./test/crash
 
 proto:
 	GOWORK=off go run -C .ci/protogen . ../../internal/companion/pb/companion.proto
