@@ -1,26 +1,29 @@
 package origin
 
 import (
-	"crypto/rand"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 )
 
-// Nginx is one nginx process that answers every path of many hosts with one body,
-// and /robots.txt with 404. It keeps no log, and takes less of the machine than a
-// server in Go.
+// Nginx is one nginx process that answers every path of many hosts with one of two
+// bodies, and /robots.txt with 404. It keeps no log, and takes less of the machine
+// than a server in Go.
 type Nginx struct {
 	// HTTP and HTTPS hold each host's base URL.
 	HTTP, HTTPS []string
 	CAFile      string
-	Body        []byte
+	// Page is text, served as HTML under /pages/. Body is random bytes, served as a
+	// JPEG everywhere else.
+	Page, Body []byte
 }
 
 // StartNginx serves until the test ends. It skips the test if nginx is not installed.
@@ -39,8 +42,8 @@ func StartNginx(tb testing.TB, hosts, bodySize int) *Nginx {
 		}
 	}
 	dir := tb.TempDir()
-	n := &Nginx{CAFile: filepath.Join(dir, "cert.pem"), Body: make([]byte, bodySize)}
-	rand.Read(n.Body)
+	n := &Nginx{CAFile: filepath.Join(dir, "cert.pem"), Page: page(bodySize), Body: make([]byte, bodySize)}
+	_, _ = rand.NewChaCha8([32]byte{}).Read(n.Body) // it never fails
 	certificate, err := selfSigned(hosts)
 	must(err)
 	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
@@ -53,6 +56,7 @@ func StartNginx(tb testing.TB, hosts, bodySize int) *Nginx {
 		n.HTTP, n.HTTPS = append(n.HTTP, "http://"+plain), append(n.HTTPS, "https://"+secure)
 	}
 	for name, data := range map[string][]byte{
+		"page":       n.Page,
 		"body":       n.Body,
 		"cert.pem":   pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}),
 		"key.pem":    pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
@@ -76,6 +80,22 @@ func StartNginx(tb testing.TB, hosts, bodySize int) *Nginx {
 	return n
 }
 
+// page is markup around made-up words, a few of them common and most rare, so that it
+// compresses to about a third, as real pages do.
+func page(size int) (text []byte) {
+	random := rand.New(rand.NewPCG(1, 2))
+	ranks := rand.NewZipf(random, 1.3, 2, 5000)
+	word := func() string { return strconv.FormatUint((ranks.Uint64()+1)*2654435761%1e9, 36) }
+	for len(text) < size {
+		text = fmt.Appendf(text, `<p class="entry"><a href="/pages/%s.html">%s</a>`, word(), word())
+		for range random.IntN(20) {
+			text = append(text, " "+word()...)
+		}
+		text = append(text, ".</p>\n"...)
+	}
+	return text[:size]
+}
+
 func freeAddresses(tb testing.TB, host string) (first, second string) {
 	listeners := []net.Listener{listen(tb, host), listen(tb, host)}
 	defer listeners[0].Close()
@@ -93,6 +113,7 @@ http {
 		%s
 		root .;
 		location = /robots.txt { return 404; }
+		location /pages/ { default_type text/html; try_files /page =404; }
 		location / { try_files /body =404; }
 	}
 }
