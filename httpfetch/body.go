@@ -15,44 +15,77 @@ import (
 type copyBuffer [32 << 10]byte
 
 // Decode undoes the content codings of an answer's body as a [Fetcher] does, and
-// removes Content-Encoding from the header. If that names an unknown coding, both
-// stay as they are. Reading fails if any layer decodes to more than limit bytes,
+// removes Content-Encoding from the header. If that names an unknown coding, or the
+// body is a part of a file, both stay as they are. A file whose Content-Type says that
+// it is packed stays so. Reading fails if any layer decodes to more than limit bytes,
 // unless that is zero. Closing the result leaves body open.
 func Decode(body io.Reader, header http.Header, limit int64) (io.ReadCloser, error) {
+	if isPart(header) {
+		return io.NopCloser(body), nil
+	}
+	return decodeBody(body, header, decode.Options{Limit: limit, Own: ownPacking(header), Framed: true})
+}
+
+// decodeBody drops the label of a file's own packing too, since whoever obeyed it
+// later would get something other than the file.
+func decodeBody(body io.Reader, header http.Header, options decode.Options) (io.ReadCloser, error) {
 	codings := decode.Codings(header["Content-Encoding"])
 	if len(codings) > 0 {
 		delete(header, "Content-Encoding")
 	}
-	decoded, err := decode.NewReader(body, codings, limit)
+	decoded, err := decode.NewReader(body, codings, options)
 	if err != nil {
 		return nil, err
 	}
 	return decoded, nil
 }
 
-// save streams a body into the sink, decoded.
+// save streams the body of a 2xx answer into the sink, and fails unless that is all
+// that was asked for.
 func (d *download) save(x *transport.Exchange, resp *http.Response) error {
+	if err := checkChallenge(resp); err != nil {
+		x.Discard()
+		return err
+	}
+	promised, err := promisedSize(resp)
+	if err != nil {
+		return err
+	}
 	if d.maxBody > 0 && resp.ContentLength > d.maxBody {
 		return transport.TooLarge(d.maxBody)
 	}
 	wire := x.Body(d.maxBody)
-	if len(resp.Header["Content-Encoding"]) == 0 {
-		return d.copy(wire, wire)
+	saved, err := d.copyDecoded(resp, wire)
+	// A proxy that packs a body leaves its range as it was.
+	if err == nil && wire.Size() < promised && saved != promised {
+		return failure.Transient(core.Truncated, "the body ended after %d of the %d bytes that its Content-Range gives", wire.Size(), promised)
 	}
-	decoded, err := Decode(wire, resp.Header, d.maxBody)
-	if err != nil {
-		return d.explain(wire, err)
-	}
-	defer decoded.Close()
-	if err := d.copy(decoded, wire); err != nil {
-		return err
-	}
-	// A whole coded stream does not prove a whole answer.
-	_, err = io.Copy(io.Discard, wire)
 	return err
 }
 
-func (d *download) copy(body io.Reader, wire *transport.Body) error {
+func (d *download) copyDecoded(resp *http.Response, wire *transport.Body) (saved int64, err error) {
+	// A part of a coded stream cannot be decoded.
+	if len(resp.Header["Content-Encoding"]) == 0 || resp.StatusCode == http.StatusPartialContent && isPart(resp.Header) {
+		return d.copy(wire, wire)
+	}
+	options := decode.Options{Limit: d.maxBody, Framed: resp.ContentLength >= 0 || len(resp.TransferEncoding) > 0 || resp.ProtoMajor > 1}
+	if !d.forRobots {
+		options.Own = ownPacking(resp.Header, d.at.Resource, d.start.Resource)
+	}
+	decoded, err := decodeBody(wire, resp.Header, options)
+	if err != nil {
+		return 0, d.explain(wire, err)
+	}
+	defer decoded.Close()
+	if saved, err = d.copy(decoded, wire); err != nil {
+		return saved, err
+	}
+	// A whole coded stream does not prove a whole answer.
+	_, err = io.Copy(io.Discard, wire)
+	return saved, err
+}
+
+func (d *download) copy(body io.Reader, wire *transport.Body) (saved int64, err error) {
 	buffer, ok := d.fetcher.buffers.Get().(*copyBuffer)
 	if !ok {
 		buffer = new(copyBuffer)
@@ -64,18 +97,19 @@ func (d *download) copy(body io.Reader, wire *transport.Body) error {
 		if n > 0 {
 			d.dirty = true
 			if err := wire.HandOver(d.sink, buffer[:n]); err != nil {
-				return fmt.Errorf("write the body: %w", err)
+				return saved, fmt.Errorf("write the body: %w", err)
 			}
+			saved += int64(n)
 		}
 		if err == nil {
 			// A few bytes on the wire may decode for a long time.
 			err = wire.Overdue()
 		}
 		if errors.Is(err, io.EOF) {
-			return nil
+			return saved, nil
 		}
 		if err != nil {
-			return d.explain(wire, err)
+			return saved, d.explain(wire, err)
 		}
 	}
 }

@@ -124,6 +124,7 @@ func (d *download) robotsFile(ctx context.Context, body []byte, err error) robot
 	case d.pause != nil && d.mayRetry():
 		return failedWith(d.pause)
 	case status != http.StatusTooManyRequests && status/100 == 4 && (!failed.Transient || !d.mayRetry()),
+		status/100 == 2 && failed.Outcome == core.HTTPError, // a bot challenge, which others send as a 403
 		status/100 == 3 && !failed.Transient && failed.Outcome != core.HostDown && failed.Outcome != core.RobotsUnreachable:
 		return robots.File{Expires: time.Now().Add(robots.Lifetime)}
 	default:

@@ -4,7 +4,6 @@ package decode
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"slices"
@@ -18,6 +17,8 @@ const (
 	maxCodings = 4
 	// sampleBytes is how much of a body is looked at to judge a label.
 	sampleBytes = 32 << 10
+	// fileSampleBytes holds the first block of any zstd stream, which decodes only as a whole.
+	fileSampleBytes = 160 << 10
 )
 
 // ErrTooLarge means that a decoded layer passed the limit.
@@ -32,8 +33,8 @@ func Codings(labels []string) (codings []Coding) {
 			if name == "" || name == "identity" {
 				continue
 			}
-			coding := codingNamed(name)
-			if coding == nil || len(codings) == maxCodings {
+			coding, known := codingNamed(name)
+			if !known || len(codings) == maxCodings {
 				return nil
 			}
 			codings = append(codings, coding)
@@ -43,39 +44,68 @@ func Codings(labels []string) (codings []Coding) {
 	return codings
 }
 
-// Reader gives a body without its codings. From the first label that the bytes
-// belie, it gives them as they are. It fails with io.ErrUnexpectedEOF if a coded
-// stream ends early, and does not read what follows the end of one.
+// Options say what is known of a body beside its labels.
+type Options struct {
+	// Limit is how many bytes a layer may decode to, unless it is zero.
+	Limit int64
+	// Own is the format of the file itself, if it is a packed one.
+	Own Coding
+	// Framed is set if the body ends where its sender meant it to, and not just where
+	// a connection did. A gzip or zlib stream may then lack its checksum.
+	Framed bool
+}
+
+// Reader gives a body without its codings, and passes over a label that the bytes
+// belie. It fails with io.ErrUnexpectedEOF if a coded stream ends early, and may leave
+// unread what follows the end of one.
 type Reader struct {
 	io.Reader
 	decoders []io.Closer
 }
 
-// NewReader reads the start of body. No layer may decode to more than limit
-// bytes, unless that is zero.
-func NewReader(body io.Reader, codings []Coding, limit int64) (*Reader, error) {
+// NewReader reads the start of body.
+func NewReader(body io.Reader, codings []Coding, options Options) (*Reader, error) {
 	r := &Reader{Reader: body}
-	for _, coding := range codings {
-		input := bufio.NewReaderSize(r.Reader, sampleBytes)
-		sample, err := input.Peek(sampleBytes)
-		if err != nil && !errors.Is(err, io.EOF) {
+	for slices.ContainsFunc(codings, func(c Coding) bool { return c != options.Own }) {
+		if err := r.undo(codings[0], options); err != nil {
 			return nil, errors.Join(err, r.Close())
 		}
-		open := coding(sample)
-		if open == nil {
-			r.Reader = input
-			break
-		}
-		decoder, err := open(input)
-		if err != nil {
+		codings = codings[1:]
+	}
+	if len(codings) > 0 {
+		if err := r.keepFile(len(codings), options); err != nil {
 			return nil, errors.Join(err, r.Close())
-		}
-		r.Reader, r.decoders = decoder, append(r.decoders, decoder)
-		if limit > 0 {
-			r.Reader = &capped{decoder, limit}
 		}
 	}
 	return r, nil
+}
+
+// peek returns the start of what r gives, and the reader that it is now read through.
+func (r *Reader) peek(size int) (*bufio.Reader, []byte, error) {
+	input := bufio.NewReaderSize(r.Reader, size)
+	r.Reader = input
+	sample, err := input.Peek(size)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return input, sample, err
+}
+
+// undo takes off one coding, if the body has it.
+func (r *Reader) undo(coding Coding, options Options) error {
+	input, sample, err := r.peek(sampleBytes)
+	if err != nil || coding.beliedBy(sample) {
+		return err
+	}
+	decoder, err := coding.open(input, options.Framed)
+	if err != nil {
+		return err
+	}
+	r.Reader, r.decoders = decoder, append(r.decoders, decoder)
+	if options.Limit > 0 {
+		r.Reader = &capped{decoder, options.Limit}
+	}
+	return nil
 }
 
 // Close frees the decoders, and leaves the body open.
@@ -97,25 +127,4 @@ func (c *capped) Read(p []byte) (int, error) {
 		return 0, ErrTooLarge
 	}
 	return n, err
-}
-
-// decodes tries a decoder on the start of a body, for codings that have no signature.
-func decodes(open opener, sample []byte) bool {
-	const enough = 1 << 20
-	input := bufio.NewReader(bytes.NewReader(sample))
-	decoder, err := open(input)
-	if err != nil {
-		return false
-	}
-	defer decoder.Close()
-	switch _, err := io.CopyN(io.Discard, decoder, enough); {
-	case err == nil:
-		return true
-	case errors.Is(err, io.EOF):
-		// A few bytes of anything may happen to be a whole stream.
-		_, err := input.Peek(1)
-		return err != nil || !looksPlain(sample)
-	default:
-		return errors.Is(err, io.ErrUnexpectedEOF) && !looksPlain(sample)
-	}
 }
