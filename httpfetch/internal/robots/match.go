@@ -11,7 +11,7 @@ func (r Rules) Allows(resource string) bool {
 	if len(r.rules) == 0 || resource == Path {
 		return true
 	}
-	resource = normalise(resource)
+	resource = normalise(resource, false)
 	for _, rule := range r.rules {
 		if matches(rule.pattern, resource) {
 			return rule.allow
@@ -27,20 +27,36 @@ func matches(pattern, resource string) bool {
 	part, pattern, starred := strings.Cut(pattern, "*")
 	rest, ok := strings.CutPrefix(resource, part)
 	for ok && starred {
-		if part, pattern, starred = strings.Cut(pattern, "*"); !starred && anchored {
-			return strings.HasSuffix(rest, part)
+		part, pattern, starred = strings.Cut(pattern, "*")
+		last := !starred && anchored
+		after, found := skip(rest, part, last)
+		if !found && strings.Contains(part, "%") {
+			// A star may have led into the query, where the part has another spelling.
+			_, query, _ := strings.Cut(resource, "?")
+			after, found = skip(rest[max(len(rest)-len(query), 0):], normalise(part, true), last)
 		}
-		_, rest, ok = strings.Cut(rest, part)
+		rest, ok = after, found
 	}
 	return ok && (!anchored || rest == "")
+}
+
+// skip returns what follows part in text, at whose end it must be if atEnd is set.
+func skip(text, part string, atEnd bool) (rest string, found bool) {
+	if atEnd {
+		return "", strings.HasSuffix(text, part)
+	}
+	_, rest, found = strings.Cut(text, part)
+	return rest, found
 }
 
 // normalisePattern keeps the special meaning of stars, and of a dollar at the end.
 func normalisePattern(pattern string) string {
 	pattern, anchored := strings.CutSuffix(pattern, "$")
 	parts := strings.Split(pattern, "*")
+	inQuery := false
 	for i, part := range parts {
-		parts[i] = normalise(part)
+		parts[i] = normalise(part, inQuery)
+		inQuery = inQuery || strings.Contains(part, "?")
 	}
 	pattern = strings.Join(parts, "*")
 	if anchored {
@@ -50,8 +66,9 @@ func normalisePattern(pattern string) string {
 }
 
 // normalise gives equal paths one spelling (sections 2.2.2 and 2.2.3): unreserved
-// characters bare, delimiters as they came, and all else escaped in upper case.
-func normalise(text string) string {
+// characters bare, delimiters as they came in the path and bare in the query, and all
+// else escaped in upper case. inQuery is set if text begins there.
+func normalise(text string, inQuery bool) string {
 	const (
 		unreserved = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~"
 		delimiters = ":/?#[]@!&()+,;="
@@ -64,7 +81,8 @@ func normalise(text string) string {
 				c, escaped, i = byte(value), true, i+2
 			}
 		}
-		if strings.IndexByte(unreserved, c) >= 0 || !escaped && strings.IndexByte(delimiters, c) >= 0 {
+		inQuery = inQuery || c == '?' && !escaped
+		if strings.IndexByte(unreserved, c) >= 0 || (inQuery || !escaped) && strings.IndexByte(delimiters, c) >= 0 {
 			out = append(out, c)
 		} else {
 			out = fmt.Appendf(out, "%%%02X", c)

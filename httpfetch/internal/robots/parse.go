@@ -2,7 +2,6 @@
 package robots
 
 import (
-	"bytes"
 	"cmp"
 	"math"
 	"slices"
@@ -33,23 +32,9 @@ type rule struct {
 // Parse returns the rules for the product token that userAgent begins with. Of a
 // file over [MaxBytes], it reads the whole lines within that.
 func Parse(file []byte, userAgent string) Rules {
-	if len(file) > MaxBytes {
-		file = file[:bytes.LastIndexAny(file[:MaxBytes+1], "\r\n")+1]
-	}
-	// Even a part of a byte-order mark is skipped.
-	for _, mark := range []byte("\ufeff") {
-		var found bool
-		if file, found = bytes.CutPrefix(file, []byte{mark}); !found {
-			break
-		}
-	}
-
 	p := parser{agent: productToken(userAgent)}
-	for line := range bytes.FieldsFuncSeq(file, func(r rune) bool { return r == '\r' || r == '\n' }) {
-		line, _, _ = bytes.Cut(line, []byte("#"))
-		if key, value, ok := bytes.Cut(line, []byte(":")); ok {
-			p.record(string(bytes.ToLower(bytes.TrimSpace(key))), string(bytes.Trim(value, " \t")))
-		}
+	for line := range lines(file) {
+		p.record(splitRecord(line))
 	}
 	rules := p.forAnyone
 	if p.named {
@@ -87,9 +72,11 @@ func (p *parser) record(key, value string) {
 		if p.hasRules {
 			p.ours, p.anyones, p.hasRules = false, false, false
 		}
-		words := strings.Fields(value)
-		p.anyones = p.anyones || len(words) > 0 && words[0] == "*"
-		p.ours = p.ours || p.agent != "" && productToken(value) == p.agent
+		// Section 2.2.1 has one name a line, but people write lists.
+		for name := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(" \t,;", r) }) {
+			p.anyones = p.anyones || name == "*"
+			p.ours = p.ours || p.agent != "" && productToken(name) == p.agent
+		}
 		p.named = p.named || p.ours
 	case "allow", "disallow":
 		p.hasRules = true

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 func TestTheRFC(t *testing.T) {
@@ -26,6 +28,13 @@ func TestTheRFC(t *testing.T) {
 		{"2.2.2 unreserved escapes", all + "disallow: /%61", "/a", false},
 		{"2.2.2 other text", all + "disallow: /é b", "/%c3%a9%20b", false},
 		{"2.2.2 an escaped slash is no slash", all + "disallow: /a/b", "/a%2Fb", true},
+		{"2.2.2 a query, escaped in the rule", all + "disallow: /x?to=https%3A%2f%2Fa.test", "/x?to=https://a.test", false},
+		{"2.2.2 a query, escaped in the URL", all + "disallow: /x?to=https://a.test", "/x?to=https%3a%2F%2Fa.test", false},
+		{"2.2.2 a star that leads into the query", all + "disallow: /*to=a%2Fb*%3A$", "/x?to=a/b&c:", false},
+		{"2.2.2 a star that stays in the path", all + "disallow: /*a%2Fb", "/a/b?c", true},
+		{"2.2.2 an escaped slash before a query", all + "disallow: /a%2Fb?c", "/a/b?c", true},
+		{"2.2.2 an escaped question mark begins no query", all + "disallow: /a%3F/", "/a%3F%2F", true},
+		{"2.2.2 both spellings are as long", all + "disallow: /?a=%2F\nallow: /?a=/", "/?a=/", true},
 		{"2.2.2 robots.txt itself", all + "disallow: /", "/robots.txt", true},
 		{"2.2.3 an escaped star", all + "disallow: /a%2A", "/a*", false},
 		{"2.2.3 an escaped star is no wildcard", all + "disallow: /a%2A", "/ab", true},
@@ -35,6 +44,32 @@ func TestTheRFC(t *testing.T) {
 	} {
 		if got := Parse([]byte(c.file), "urlflow/1.0 (+https://a.test)").Allows(c.path); got != c.allowed {
 			t.Errorf("%s: allowed = %v", c.section, got)
+		}
+	}
+}
+
+func TestMistakesAreUnderstood(t *testing.T) {
+	const deny = "User-agent: *\r\nDisallow: /x:é\r\n"
+	inUTF16 := func(order unicode.Endianness, mark unicode.BOMPolicy, text string) string {
+		text, _ = unicode.UTF16(order, mark).NewEncoder().String(text)
+		return text
+	}
+	for file, allowed := range map[string]bool{
+		"User-agent *\nDisallow /x":                 false,
+		"User agent\t*\nDisallow \t /x:é # why":     false,
+		"useragent : *\nDissalow: /x":               false,
+		"User-agent: a, urlflow\nDisallow: /x":      false,
+		"User-agent: a URLflow/1 b\nDisallow: /x":   false,
+		"User-agent: a,*\nDisallow: /x":             false,
+		"User-agent: a, urlflower\nDisallow: /x":    true,
+		"User-agent: *\nDisallow /x if you like /x": true,
+
+		inUTF16(unicode.LittleEndian, unicode.UseBOM, deny):                                false,
+		inUTF16(unicode.BigEndian, unicode.UseBOM, deny+strings.Repeat("#\n", MaxBytes/2)): false,
+		inUTF16(unicode.LittleEndian, unicode.IgnoreBOM, "User-agent: *\nDisallow: /x"):    false,
+	} {
+		if got := Parse([]byte(file), "urlflow").Allows("/x:%C3%A9"); got != allowed {
+			t.Errorf("%.80q: allowed = %v", file, got)
 		}
 	}
 }
