@@ -17,6 +17,8 @@ const Domain = "sites.test"
 type Answer struct {
 	// IPv4 holds the name's addresses.
 	IPv4 []string
+	// Alias, if set, is the name that a CNAME leads to, and that has the addresses.
+	Alias string
 	// Fail makes it a server failure.
 	Fail bool
 	// Drop leaves the query without any reply.
@@ -73,8 +75,14 @@ func (d *DNS) serve(w dns.ResponseWriter, query *dns.Msg) {
 	case len(answer.IPv4) == 0:
 		reply.Rcode = dns.RcodeNameError
 	case question.Qtype == dns.TypeA:
+		owner := question.Name
+		if answer.Alias != "" {
+			header := dns.RR_Header{Name: owner, Rrtype: dns.TypeCNAME, Class: dns.ClassINET, Ttl: 300}
+			owner = answer.Alias + "."
+			reply.Answer = append(reply.Answer, &dns.CNAME{Hdr: header, Target: owner})
+		}
 		for _, address := range answer.IPv4 {
-			header := dns.RR_Header{Name: question.Name, Rrtype: dns.TypeA, Class: dns.ClassINET, Ttl: 300}
+			header := dns.RR_Header{Name: owner, Rrtype: dns.TypeA, Class: dns.ClassINET, Ttl: 300}
 			reply.Answer = append(reply.Answer, &dns.A{Hdr: header, A: net.ParseIP(address)})
 		}
 	}

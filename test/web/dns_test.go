@@ -77,6 +77,32 @@ func TestNoSuchNameIsFinalAtOnce(t *testing.T) {
 	}
 }
 
+func TestHyphenMayBeAtTheEdgeOfALabel(t *testing.T) {
+	t.Parallel()
+	answers := map[string]origin.Answer{name("alias"): {Alias: name("-b-"), IPv4: []string{firstHost}}}
+	for _, label := range []string{"a-", "-a", "-", "www.-a--.b-", "a_.b-"} {
+		answers[name(label)] = origin.Answer{IPv4: []string{firstHost}}
+	}
+	names, farm := origin.StartDNS(t, func(host string) origin.Answer { return answers[host] }), origin.Start(t, 1, routes{})
+	c := newClient(t, httpfetch.Config{Resolver: names.Resolver()})
+
+	for host := range answers {
+		c.get(withHost(farm.URLs[0], host) + "/a").want(core.OK)
+	}
+	c.get(withHost(farm.URLs[0], name("gone-"))).want(core.DNSError)
+}
+
+func TestFifthAddressIsTried(t *testing.T) {
+	t.Parallel()
+	const live = "127.0.0.15"
+	names := origin.StartDNS(t, func(string) origin.Answer {
+		return origin.Answer{IPv4: []string{"127.0.0.11", "127.0.0.12", "127.0.0.13", "127.0.0.14", live}}
+	})
+	farm := origin.StartOn(t, live, routes{})
+
+	newClient(t, httpfetch.Config{Resolver: names.Resolver()}).get(withHost(farm.URLs[0], name("five"))).want(core.OK)
+}
+
 func TestNameServerFailureIsRetried(t *testing.T) {
 	t.Parallel()
 	var failing atomic.Bool

@@ -153,7 +153,7 @@ func TestPackedFileIsStoredAndReplayedAsItIs(t *testing.T) {
 		urls = append(urls, farm.URLs[0]+path)
 	}
 
-	stored := download(user, urls, "--store", "warc")
+	stored := download(user, urls, "--store", "warc", "--ignore-robots")
 	user.Run("fetch", "--out", "again", "--fetcher", "replay", "--replay", "out/warc", "urls.txt").Expect(0)
 	replayed := user.Output("again").OneEach(urls)
 

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	maxAddresses    = 8
+	// maxAddresses is for each family.
+	maxAddresses    = 16
 	otherFamilyWait = 500 * time.Millisecond
 )
 
@@ -35,7 +36,7 @@ func (r *Resolver) ask(ctx context.Context, host string, timeout time.Duration) 
 		asking sync.WaitGroup
 	)
 	askFor := func(i int, family string) {
-		if found[i], errs[i] = r.config.Resolver.LookupNetIP(ctx, family, host); errs[i] == nil {
+		if found[i], errs[i] = lookUp(ctx, r.config.Resolver, family, host); errs[i] == nil {
 			timers[i] = time.AfterFunc(otherFamilyWait, cancel)
 		}
 	}
@@ -50,7 +51,7 @@ func (r *Resolver) ask(ctx context.Context, host string, timeout time.Duration) 
 			err = cmp.Or(err, errs[i])
 		}
 	}
-	for i := range maxAddresses / 2 {
+	for i := range maxAddresses {
 		for _, family := range found {
 			if i < len(family) {
 				addresses = append(addresses, family[i].Unmap())

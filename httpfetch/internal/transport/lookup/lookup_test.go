@@ -67,6 +67,15 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+func TestHyphensAtEdgesOverAStream(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newResolver(t, func(name string) reply { return reply{fail: name != "-a.b_-.test."} })
+		if addresses, err := r.Resolve(t.Context(), "-a.b_-.test"); len(addresses) != 1 {
+			t.Errorf("got %v, %v", addresses, err)
+		}
+	})
+}
+
 // resolveAll returns how many of the names resolved, and how long those took. The
 // names end in a dot, so this machine's search domains play no part.
 func resolveAll(t *testing.T, r *Resolver, names int, name func(i int) string) (resolved int, took time.Duration) {
