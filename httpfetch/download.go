@@ -3,7 +3,6 @@ package httpfetch
 import (
 	"context"
 	"fmt"
-	"net/http/cookiejar"
 	"net/url"
 	"slices"
 	"time"
@@ -66,8 +65,7 @@ type attempt struct {
 	hopBegan time.Time
 	// mayLeave is set if the URL may be deferred for a crowd at the present hop.
 	mayLeave bool
-	// cookies is nil until the chain sets one.
-	cookies *cookiejar.Jar
+	cookies  cookies
 	// lostCookies is set if it had some before it was deferred.
 	lostCookies bool
 	// pause is set if the answer had a Retry-After.

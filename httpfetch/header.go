@@ -3,14 +3,9 @@ package httpfetch
 import (
 	"maps"
 	"net/http"
-	"net/http/cookiejar"
-	"net/url"
 	"strings"
 
-	"golang.org/x/net/publicsuffix"
-
 	"github.com/urlflow/urlflow/httpfetch/internal/decode"
-	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
 // headers are the fixed part of every request. They are shared, and read-only.
@@ -38,35 +33,22 @@ func newHeaders(config Config) headers {
 	return h
 }
 
-// header returns the headers for a hop. Secrets go only to the origin of the URL as given.
-func (d *download) header(to weburl.Target, u *url.URL) http.Header {
+// header returns the headers for the present hop. Secrets go only to the origin of the URL as given.
+func (d *download) header() http.Header {
 	header, authorization := d.fetcher.headers.public, ""
-	if !d.foreign && to.SameOrigin(d.start) {
+	if !d.foreign && d.at.SameOrigin(d.start) {
 		header, authorization = d.fetcher.headers.private, d.authorization
 	}
-	if authorization == "" && d.cookies == nil {
+	set := d.cookies.matching(d.at)
+	if authorization == "" && len(set) == 0 {
 		return header
 	}
-	req := http.Request{Header: header.Clone()}
+	header = header.Clone()
 	if authorization != "" {
-		req.Header.Set("Authorization", authorization)
+		header.Set("Authorization", authorization)
 	}
-	if d.cookies != nil {
-		for _, cookie := range d.cookies.Cookies(u) {
-			req.AddCookie(cookie)
-		}
+	if len(set) > 0 {
+		header.Set("Cookie", cookieHeader(header["Cookie"], set))
 	}
-	return req.Header
-}
-
-// keepCookies remembers a redirect's cookies for the rest of its chain.
-func (d *download) keepCookies(u *url.URL, resp *http.Response) {
-	cookies := resp.Cookies()
-	if len(cookies) == 0 {
-		return
-	}
-	if d.cookies == nil {
-		d.cookies, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
-	}
-	d.cookies.SetCookies(u, cookies)
+	return header
 }

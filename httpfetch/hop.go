@@ -88,7 +88,7 @@ func (d *download) exchange(ctx context.Context, u *url.URL) (location string, e
 		d.result.FetchedAt = d.hopBegan
 	}
 
-	x := f.transport.Begin(ctx, transport.Request{To: d.at, URL: u, Route: via, Header: d.header(d.at, u), Gate: &d.permit, Spent: d.result.Duration})
+	x := f.transport.Begin(ctx, transport.Request{To: d.at, URL: u, Route: via, Header: d.header(), Gate: &d.permit, Spent: d.result.Duration})
 	defer func() { d.result.Duration, err = x.End(err) }()
 	resp, err := x.Send() //nolint:bodyclose // End closes it
 	if err != nil {
@@ -101,10 +101,10 @@ func (d *download) exchange(ctx context.Context, u *url.URL) (location string, e
 	if probe {
 		d.admitted(true)
 	}
-	return d.receive(x, resp, u)
+	return d.receive(x, resp)
 }
 
-func (d *download) receive(x *transport.Exchange, resp *http.Response, u *url.URL) (location string, err error) {
+func (d *download) receive(x *transport.Exchange, resp *http.Response) (location string, err error) {
 	d.result.Status = resp.StatusCode
 	d.result.ContentType = resp.Header.Get("Content-Type")
 	d.notePace(resp)
@@ -115,7 +115,7 @@ func (d *download) receive(x *transport.Exchange, resp *http.Response, u *url.UR
 
 	defer x.Discard()
 	if location = redirectLocation(resp); location != "" {
-		d.keepCookies(u, resp)
+		d.cookies.keep(d.at, resp.Header["Set-Cookie"])
 		return location, nil
 	}
 	failed := statusFailure(resp.StatusCode)

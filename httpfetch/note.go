@@ -55,7 +55,7 @@ func (d *download) writeNote(keepHop bool) string {
 	n := note{Restarted: d.note.Restarted, FailedAt: d.note.FailedAt, Probes: d.note.Probes}
 	if keepHop && d.hops > 0 && d.canStoreHop() {
 		n.Hop, n.Hops, n.Status = d.at.String(), d.hops, d.redirectStatus
-		n.LostCookies = d.cookies != nil || d.lostCookies
+		n.LostCookies = d.cookies.wereSet() || d.lostCookies
 		if !d.originFailed {
 			n.Spent = d.result.Duration
 		}
@@ -70,7 +70,7 @@ func (d *download) writeNote(keepHop bool) string {
 
 // canStoreHop reports whether the present hop can be made without the ones before it.
 func (d *download) canStoreHop() bool {
-	needsCookies := d.cookies != nil && len(d.cookies.Cookies(d.at.URL())) > 0
+	needsCookies := len(d.cookies.matching(d.at)) > 0
 	return !needsCookies && !d.note.Restarted && len(d.at.Authority)+len(d.at.Resource) <= maxHopBytes
 }
 

@@ -3,6 +3,7 @@ package web_test
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -166,6 +167,30 @@ func TestCookiesLastForOneChain(t *testing.T) {
 			t.Errorf("another host was sent the cookie %q", cookie)
 		}
 	}
+}
+
+func TestCookiesComeBackByteForByte(t *testing.T) {
+	t.Parallel()
+	site := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if query := r.URL.Query(); query.Has("set") {
+			w.Header()["Set-Cookie"] = query["set"]
+			redirect("/")(w, r)
+		} else {
+			text(strings.Join(r.Header["Cookie"], "\n"))(w, r)
+		}
+	})
+	farm := origin.Start(t, 1, site)
+	setting := func(lines ...string) string { return farm.URLs[0] + "/?" + url.Values{"set": lines}.Encode() }
+
+	c := newClient(t, httpfetch.Config{IgnoreRobots: true})
+	for _, cookie := range []string{
+		`consent={"ok":true}`, "city=Köln", "cart[id]=7", `a="b"`, `a="b`, `a=b, c d\e`, "a=\xff\xfe", "ü (1)=2", "bare", "a=", "a==b=",
+	} {
+		c.get(setting(cookie + "; Path=/")).want(core.OK).with(cookie)
+	}
+
+	c = newClient(t, httpfetch.Config{IgnoreRobots: true, Header: http.Header{"Cookie": {"own={1}; id=old", "more=2"}}})
+	c.get(setting("id=new", "x=1", "y=2", "x=; Max-Age=0")).want(core.OK).with("own={1}; more=2; id=new; y=2")
 }
 
 func TestChainEndsAfterTenHops(t *testing.T) {
