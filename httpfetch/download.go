@@ -32,6 +32,8 @@ type download struct {
 	triedBefore int
 	// stays is set if it must not leave a crowd, at any hop.
 	stays bool
+	// delayed is how long it has waited here because redirects asked it to.
+	delayed time.Duration
 
 	forRobots bool
 	// foreign is set if a redirect led to start, which then gets no secrets.
@@ -61,6 +63,8 @@ type attempt struct {
 	visited []string
 	// redirectStatus is that of the last redirect.
 	redirectStatus int
+	// due is zero unless that redirect had a Retry-After, which ends then.
+	due time.Time
 	// hopBegan is when the request of the present hop did.
 	hopBegan time.Time
 	// mayLeave is set if the URL may be deferred for a crowd at the present hop.
@@ -151,8 +155,11 @@ func (d *download) follow(ctx context.Context, u *url.URL) error {
 
 // visit makes the present hop, and returns the Location if it is a redirect.
 func (d *download) visit(ctx context.Context, u *url.URL) (location string, err error) {
+	if err := d.awaitHop(ctx); err != nil {
+		return "", err
+	}
 	again := slices.Contains(d.visited, d.at.Host)
-	d.mayLeave = d.queue != nil && !d.stays && (d.hops == 0 || d.canStoreHop())
+	d.mayLeave = d.canLeave()
 	d.permit.Tolerance = pace.Tolerance{Interval: d.toleratedInterval(again), LeavesCrowds: d.mayLeave && !again}
 	if d.at.Host != d.start.Host {
 		d.admitted(true)
@@ -171,6 +178,11 @@ func (d *download) visit(ctx context.Context, u *url.URL) (location string, err 
 		return "", err
 	}
 	return d.hop(ctx, u)
+}
+
+// canLeave reports whether the URL can be deferred and come back to the present hop.
+func (d *download) canLeave() bool {
+	return d.queue != nil && !d.stays && (d.hops == 0 || d.canStoreHop())
 }
 
 // toleratedInterval is the longest time between a host's requests that the chain

@@ -116,6 +116,7 @@ func (d *download) receive(x *transport.Exchange, resp *http.Response) (location
 	defer x.Discard()
 	if location = redirectLocation(resp); location != "" {
 		d.cookies.keep(d.at, resp.Header["Set-Cookie"])
+		d.due = retryTime(resp.Header)
 		return location, nil
 	}
 	failed := statusFailure(resp.StatusCode)
@@ -131,10 +132,8 @@ func (d *download) notePace(resp *http.Response) {
 		d.permit.Served()
 		return
 	}
-	var until time.Time
-	now := time.Now()
-	if pause := retryAfter(resp.Header, now); pause > 0 {
-		until = now.Add(pause)
+	until := retryTime(resp.Header)
+	if !until.IsZero() {
 		d.pause = &pace.HeldError{Host: d.at.Host, Until: until}
 	}
 	d.permit.Refused(until, d.result.Attempts > 1)

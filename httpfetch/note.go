@@ -24,6 +24,8 @@ type note struct {
 	Hops   int           `json:"hops,omitempty"`
 	Status int           `json:"status,omitempty"`
 	Spent  time.Duration `json:"spent,omitempty"`
+	// Due is set if the last asked for a wait, which ends then, in Unix nanoseconds.
+	Due int64 `json:"due,omitempty"`
 	// LostCookies is set if they set cookies, which are never stored.
 	LostCookies bool `json:"lost_cookies,omitempty"`
 	// Restarted is set once a stored hop has proved of no use. No other is stored then.
@@ -56,6 +58,9 @@ func (d *download) writeNote(keepHop bool) string {
 	if keepHop && d.hops > 0 && d.canStoreHop() {
 		n.Hop, n.Hops, n.Status = d.at.String(), d.hops, d.redirectStatus
 		n.LostCookies = d.cookies.wereSet() || d.lostCookies
+		if d.due.After(time.Now()) {
+			n.Due = d.due.UnixNano()
+		}
 		if !d.originFailed {
 			n.Spent = d.result.Duration
 		}
@@ -87,6 +92,9 @@ func (d *download) resume() bool {
 	d.at, d.hops, d.visited = at, d.note.Hops, append(d.visited, d.start.Host)
 	d.redirectStatus, d.lostCookies = d.note.Status, d.note.LostCookies
 	d.result.FinalURL, d.result.Status, d.result.Duration = at.String(), d.note.Status, d.note.Spent
+	if d.note.Due != 0 {
+		d.due = time.Unix(0, d.note.Due)
+	}
 	return true
 }
 

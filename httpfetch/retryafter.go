@@ -9,6 +9,17 @@ import (
 	"github.com/urlflow/urlflow/httpfetch/internal/pace"
 )
 
+// retryTime is the end of the pause that an answer asks for, or zero.
+func retryTime(header http.Header) time.Time {
+	if _, asks := header["Retry-After"]; asks {
+		now := time.Now()
+		if pause := retryAfter(header, now); pause > 0 {
+			return now.Add(pause)
+		}
+	}
+	return time.Time{}
+}
+
 // retryAfter is the pause that an answer asks for (RFC 9110, section 10.2.3), or
 // zero. A date is measured from the answer's own, since the two clocks may differ.
 func retryAfter(header http.Header, now time.Time) time.Duration {
