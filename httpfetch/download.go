@@ -47,7 +47,9 @@ type download struct {
 	// dirty is set while the sink holds bytes of an attempt.
 	dirty bool
 
-	permit pace.Permit
+	permit permit
+	// trial is set while it makes one, or has a 403 that awaits another's.
+	trial *trial
 	// firstErr is the failure of the first attempt, until the retrying client has seen it.
 	firstErr error
 	attempt
@@ -70,8 +72,9 @@ type attempt struct {
 	// mayLeave is set if the URL may be deferred for a crowd at the present hop.
 	mayLeave bool
 	cookies  cookies
-	// lostCookies is set if it had some before it was deferred.
-	lostCookies bool
+	// resumed is set if the chain began at a stored hop, and lostCookies if it had some
+	// before that.
+	resumed, lostCookies bool
 	// pause is set if the answer had a Retry-After.
 	pause *pace.HeldError
 	// originFailed is set if the attempt's failure may be that of the whole origin.
@@ -81,7 +84,7 @@ type attempt struct {
 func (f *Fetcher) newDownload(req core.Request, sink core.Sink) *download {
 	d := &download{fetcher: f, queue: req.Queue, sink: sink, maxBody: req.MaxBody}
 	d.result.Attempts = req.Attempts
-	d.permit = pace.Permit{Pacer: f.pacer, Urgent: req.Queue != nil && req.Queue.Urgent}
+	d.permit = permit{pace.Permit{Pacer: f.pacer, Urgent: req.Queue != nil && req.Queue.Urgent}, d}
 	return d
 }
 
@@ -111,12 +114,11 @@ func (d *download) try(ctx context.Context, u *url.URL) error {
 	d.attempt = fresh
 
 	var err error
-	resumed := d.resume()
-	if resumed {
+	if d.resumed = d.resume(); d.resumed {
 		err = d.follow(ctx, d.at.URL())
 	}
-	if !resumed || d.mustRestart(err) {
-		d.attempt, d.note.Restarted = fresh, d.note.Restarted || resumed
+	if !d.resumed || d.mustRestart(err) {
+		d.attempt, d.note.Restarted = fresh, d.note.Restarted || d.resumed
 		err = d.follow(ctx, u)
 	}
 

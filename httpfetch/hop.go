@@ -2,6 +2,7 @@ package httpfetch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -20,17 +21,31 @@ import (
 const machineWait = time.Minute
 
 // hop gets the answer of the present hop, and returns the Location if that is a
-// redirect. It makes the request again, spending no attempt, while a failure is this
-// machine's.
+// redirect.
 func (d *download) hop(ctx context.Context, u *url.URL) (location string, err error) {
+	if location, err = d.request(ctx, u); d.trial != nil {
+		return d.settleDoubt(ctx, u)
+	}
+	return location, err
+}
+
+// request makes the exchange again, spending no attempt, while a failure is this
+// machine's or a trial holds it back.
+func (d *download) request(ctx context.Context, u *url.URL) (location string, err error) {
 	f := d.fetcher
 	var waited time.Duration
 	for {
 		if err := f.uplink.Await(ctx); err != nil {
 			return "", err
 		}
+		if err := d.awaitTrial(ctx); err != nil {
+			return "", err
+		}
 		if location, err = d.exchange(ctx, u); err == nil {
 			return location, nil
+		}
+		if errors.Is(err, errOnTrial) {
+			continue
 		}
 		if fault, ok := failure.AsMachine(err); ok {
 			if waited > machineWait || fault.OfProxy && !f.transport.ProxyWorked() {
@@ -75,7 +90,10 @@ func (d *download) exchange(ctx context.Context, u *url.URL) (location string, e
 		return "", err
 	}
 	defer d.permit.End()
-	// The origin may have gone down during the wait.
+	// The origin may have gone on trial, or down, during the wait.
+	if d.othersTrial() != nil {
+		return "", errOnTrial
+	}
 	probe, err := d.checkOrigin(ctx)
 	if err != nil {
 		return "", err
@@ -94,20 +112,19 @@ func (d *download) exchange(ctx context.Context, u *url.URL) (location string, e
 	if err != nil {
 		return "", err
 	}
-	d.noteAnswer(resp.StatusCode)
+	refusal := d.noteHead(resp)
 	if !via.Proxied() {
 		f.uplink.Answered(d.at)
 	}
 	if probe {
 		d.admitted(true)
 	}
-	return d.receive(x, resp)
+	return d.receive(x, resp, refusal)
 }
 
-func (d *download) receive(x *transport.Exchange, resp *http.Response) (location string, err error) {
+func (d *download) receive(x *transport.Exchange, resp *http.Response, refusal bool) (location string, err error) {
 	d.result.Status = resp.StatusCode
 	d.result.ContentType = resp.Header.Get("Content-Type")
-	d.notePace(resp)
 	if resp.StatusCode/100 == 2 {
 		d.result.Exchange = &core.Exchange{URL: d.at.String(), RequestHeader: d.fetcher.headers.public, ResponseHeader: resp.Header}
 		return "", d.save(x, resp)
@@ -119,24 +136,43 @@ func (d *download) receive(x *transport.Exchange, resp *http.Response) (location
 		d.due = retryTime(resp.Header)
 		return location, nil
 	}
-	failed := statusFailure(resp.StatusCode)
+	failed := statusFailure(resp.StatusCode, refusal)
 	if d.forRobots && resp.StatusCode/100 == 5 {
 		failed.Transient = true // a whole origin's URLs depend on it
 	}
 	return "", failed
 }
 
-// notePace tells the pacer whether an answer asks us to come less often.
-func (d *download) notePace(resp *http.Response) {
-	if !hostpolicy.IsRefusal(resp.StatusCode) {
+// noteHead tells the origin's record and the pacer of an answer, and reports whether
+// it asks us to come less often.
+func (d *download) noteHead(resp *http.Response) (refusal bool) {
+	status := resp.StatusCode
+	refusal, forbidden := hostpolicy.IsRefusal(status), status == http.StatusForbidden
+	var until time.Time
+	if refusal || forbidden {
+		until = retryTime(resp.Header)
+	}
+	if forbidden {
+		refusal = d.judgeForbidden(until)
+	}
+
+	switch {
+	case refusal:
+		if !until.IsZero() {
+			d.pause = &pace.HeldError{Host: d.at.Host, Until: until}
+		}
+		d.permit.Refused(until, d.result.Attempts > 1)
+	case forbidden || d.trial == nil:
 		d.permit.Served()
-		return
+	default:
+		// The 403 that began the trial was a refusal. Slow down before others go on.
+		d.permit.Refused(time.Time{}, false)
 	}
-	until := retryTime(resp.Header)
-	if !until.IsZero() {
-		d.pause = &pace.HeldError{Host: d.at.Host, Until: until}
+	if !forbidden {
+		d.endTrial(true)
 	}
-	d.permit.Refused(until, d.result.Attempts > 1)
+	d.noteAnswer(status)
+	return refusal
 }
 
 func redirectLocation(resp *http.Response) string {
@@ -149,8 +185,8 @@ func redirectLocation(resp *http.Response) string {
 	}
 }
 
-func statusFailure(status int) *failure.Error {
+func statusFailure(status int, refusal bool) *failure.Error {
 	f := failure.Permanent(core.HTTPError, "the server answered %s", strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))))
-	f.Transient = hostpolicy.IsTransient(status)
+	f.Transient = refusal || hostpolicy.IsTransient(status)
 	return f
 }

@@ -2,6 +2,7 @@ package httpfetch
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/urlflow/urlflow/core"
@@ -13,11 +14,20 @@ import (
 
 const maxTroubledOrigins, maxAnsweringOrigins = 1 << 15, 1 << 14
 
-// origins keeps the breakers of the origins that are in trouble, and when others last answered.
+// origins keeps the breakers of the origins that are in trouble, and how others have answered.
 type origins struct {
 	mu       sync.Mutex
 	troubled *lru.Cache[*trouble]
-	answers  *lru.Cache[*time.Time]
+	answers  *lru.Cache[*answers]
+	// trials has at most one for each download that is under way. onTrial is its length,
+	// for those who would take the mutex only to find it empty.
+	trials  map[string]*trial
+	onTrial atomic.Int64
+}
+
+type answers struct {
+	last      time.Time
+	suspicion hostpolicy.Suspicion
 }
 
 type trouble struct {
@@ -34,7 +44,10 @@ type health struct {
 }
 
 func newOrigins() *origins {
-	return &origins{troubled: lru.New[*trouble](maxTroubledOrigins, nil), answers: lru.New[*time.Time](maxAnsweringOrigins, nil)}
+	return &origins{
+		troubled: lru.New[*trouble](maxTroubledOrigins, nil), answers: lru.New[*answers](maxAnsweringOrigins, nil),
+		trials: map[string]*trial{},
+	}
 }
 
 func (o *origins) health(to weburl.Target) health {
@@ -62,10 +75,57 @@ func (o *origins) lastAnswer(to weburl.Target) time.Time {
 func (o *origins) answered(to weburl.Target) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.noteAnswer(to)
-	if o.troubled.Len() > 0 {
-		o.troubled.Remove(to.Origin())
+	o.noteHealthy(to)
+}
+
+// served is answered for a page that is not forbidden.
+func (o *origins) served(to weburl.Target, retry bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	a := o.noteHealthy(to)
+	a.suspicion.Served(a.last, retry)
+}
+
+// forbade judges the 403 of a download's present hop. If that is doubtful, it returns
+// the trial that is under way, or a new one for the download to make.
+func (o *origins) forbade(d *download, denial hostpolicy.Denial) (hostpolicy.Meaning, *trial) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	origin, suspicion := d.at.Origin(), &o.noteAnswer(d.at).suspicion
+	meaning := suspicion.Judge(time.Now(), denial)
+	if meaning == hostpolicy.Doubtful && o.trials[origin] == nil {
+		o.trials[origin] = &trial{pause: suspicion.TrialPause(), by: d, done: make(chan struct{})}
+		o.onTrial.Add(1)
 	}
+	if meaning == hostpolicy.Refusal {
+		return meaning, nil
+	}
+	return meaning, o.trials[origin]
+}
+
+// trialOf is nil unless one is under way.
+func (o *origins) trialOf(to weburl.Target) *trial {
+	if o.onTrial.Load() == 0 {
+		return nil
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.trials[to.Origin()]
+}
+
+// tried ends the trial that is under way.
+func (o *origins) tried(to weburl.Target, throttles bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	origin := to.Origin()
+	if a, found := o.answers.Peek(origin); found {
+		a.suspicion.Tried(time.Now(), throttles)
+	}
+	t := o.trials[origin]
+	delete(o.trials, origin)
+	o.onTrial.Add(-1)
+	t.throttles = throttles
+	close(t.done)
 }
 
 func (o *origins) erred(to weburl.Target, untried bool, terms hostpolicy.Terms) {
@@ -83,17 +143,26 @@ func (o *origins) failed(to weburl.Target, cause *failure.Error, f hostpolicy.Fa
 	t.breaker.Failed(time.Now(), f, terms)
 }
 
-func (o *origins) noteAnswer(to weburl.Target) {
-	if at, found := o.answers.Get(to.Origin()); found {
-		*at = time.Now()
-	} else {
-		o.answers.Add(to.Origin(), new(time.Now()))
+func (o *origins) noteHealthy(to weburl.Target) *answers {
+	if o.troubled.Len() > 0 {
+		o.troubled.Remove(to.Origin())
 	}
+	return o.noteAnswer(to)
+}
+
+func (o *origins) noteAnswer(to weburl.Target) *answers {
+	a, found := o.answers.Get(to.Origin())
+	if !found {
+		a = &answers{}
+		o.answers.Add(to.Origin(), a)
+	}
+	a.last = time.Now()
+	return a
 }
 
 func (o *origins) answerOf(origin string) time.Time {
-	if at, found := o.answers.Peek(origin); found {
-		return *at
+	if a, found := o.answers.Peek(origin); found {
+		return a.last
 	}
 	return time.Time{}
 }

@@ -111,7 +111,9 @@ func (q *queued) step() core.Result {
 		q.web.t.Error(err)
 	}
 	if d := result.Deferral; d != nil {
-		q.Attempts, q.Queue.Resume, q.Queue.Answered, q.Queue.Outage = result.Attempts, d.Resume, d.Answered, d.Outage
+		if q.Attempts = result.Attempts; q.Queue != nil {
+			q.Queue.Resume, q.Queue.Answered, q.Queue.Outage = d.Resume, d.Answered, d.Outage
+		}
 	}
 	return result
 }

@@ -3,6 +3,7 @@ package httpfetch
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/urlflow/urlflow/core"
@@ -103,8 +104,10 @@ func (d *download) noteAnswer(status int) {
 	case d.forRobots:
 	case status/100 == 5 && hostpolicy.IsTransient(status) && !hostpolicy.IsRefusal(status):
 		d.fetcher.origins.erred(d.at, d.untried(), d.terms(d.at))
-	default:
+	case status == http.StatusForbidden:
 		d.fetcher.origins.answered(d.at)
+	default:
+		d.fetcher.origins.served(d.at, d.result.Attempts > 1)
 	}
 }
 

@@ -206,6 +206,39 @@ func TestRefusalsSlowAHostDownAndItRecovers(t *testing.T) {
 	t.Error("the host is still slowed down after 200 pages")
 }
 
+// A retry goes behind the untried URLs, so it must not be what reveals the throttling.
+func TestA403ThatPassesAfterAPauseIsARefusal(t *testing.T) {
+	t.Parallel()
+	farm := origin.Start(t, 1, atFirst(3, routes{}, atFirst(2, reply(http.StatusForbidden, ""),
+		atFirst(2, routes{}, atFirst(2, reply(http.StatusForbidden, ""), routes{})))))
+
+	outcomes := countOutcomes(download(harness.New(t), farm.List(10), "--ignore-robots", "--host-concurrency", "1"))
+
+	log := farm.Requests()
+	if outcomes["ok"] != 9 || outcomes["http_error"] != 1 || len(log) != 13 || log[4].URL != log[5].URL {
+		t.Fatalf("got %v after %q", outcomes, log.Paths())
+	}
+	wantPause(t, log[4:], time.Second)
+	wantPause(t, log[7:], 50*time.Millisecond)
+}
+
+func TestRetryAfterOnARedirectHoldsOnlyItsURL(t *testing.T) {
+	t.Parallel()
+	after := func(seconds string) http.Handler {
+		return reply(http.StatusFound, "", "Location", "/after-"+seconds, "Retry-After", seconds)
+	}
+	farm := origin.Start(t, 1, routes{"/brief": after("1"), "/long": after("120")})
+	brief, long := farm.URLs[0]+"/brief", farm.URLs[0]+"/long"
+
+	results := download(harness.New(t), append([]string{long, brief}, farm.List(5)...), "--ignore-robots", "--max-pause", "1m")
+
+	wantOutcome(t, results, "ok", append(farm.List(5), brief)...)
+	wantOutcome(t, results, "throttled", long)
+	wantPause(t, slices.DeleteFunc(farm.Requests(), func(r origin.Request) bool {
+		return r.URL != brief && r.URL != results[brief].FinalURL
+	}), time.Second)
+}
+
 func TestHostRateOverridesTheRate(t *testing.T) {
 	t.Parallel()
 	slow, fast := origin.Start(t, 1, routes{}), origin.StartOn(t, otherHost, routes{})

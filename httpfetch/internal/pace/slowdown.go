@@ -59,7 +59,7 @@ func (p *Permit) speedUp(now time.Time) {
 	}
 }
 
-// Refused notes a 429 or a 503. until is the end of the pause that it names, or zero.
+// Refused notes an answer that asks us to come less often. until is the end of the pause that it names, or zero.
 func (p *Permit) Refused(until time.Time, retry bool) {
 	pacer := p.Pacer
 	now := pacer.lock()
