@@ -2,6 +2,7 @@ package httpfetch
 
 import (
 	"errors"
+	"net/http"
 	"time"
 
 	"github.com/urlflow/urlflow/core"
@@ -23,7 +24,8 @@ func (d *download) conclude(err error) (core.Result, error) {
 	case !isFailure:
 		return core.Result{}, err
 	case d.pause != nil:
-		d.postpone(d.pause, true)
+		// A 403 may also be that of a signed hop which has expired.
+		d.postpone(d.pause, d.result.Status != http.StatusForbidden)
 		if !d.mayRetry() {
 			d.fail(failed)
 		}

@@ -137,3 +137,21 @@ func TestATrialThatIsCancelledHoldsNobody(t *testing.T) {
 		}
 	})
 }
+
+func TestAChainBeginsAgainAfterThePauseOfA403(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var w *memoryWeb
+		w = newMemoryWeb(t, pages(func(r *http.Request) string {
+			switch {
+			case r.URL.Path == "/a":
+				return fmt.Sprint(toCDN, "/file?fresh=", w.age() > 5*time.Second)
+			case r.URL.RawQuery == "fresh=true":
+				return "200"
+			}
+			return "403\r\nRetry-After: 9"
+		}))
+		if got := w.queue("1/a", 1).finish(); got.Outcome != core.OK || got.Attempts != 2 {
+			t.Errorf("got %+v after %v", got, w.requests)
+		}
+	})
+}
