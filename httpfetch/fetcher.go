@@ -47,7 +47,7 @@ func newFetcher(config Config, pacer *Pacer, dial func(ctx context.Context, netw
 	}
 	f.transport = transport.New(transport.Config{
 		Timeout: config.Timeout, ConnectTimeout: config.ConnectTimeout, IdleTimeout: config.IdleTimeout, RetryWait: config.RetryWait,
-		Proxy: config.Proxy, Insecure: config.Insecure, MaxConnections: config.MaxConnections, RootCAs: config.RootCAs,
+		UserAgent: config.UserAgent, Proxy: config.Proxy, Insecure: config.Insecure, MaxConnections: config.MaxConnections, RootCAs: config.RootCAs,
 		AllowNets: config.AllowNets, AllowPrivate: config.AllowPrivate, Resolver: config.Resolver, Dial: dial,
 	})
 	// What was learnt of hosts as an outage began is not to be trusted after it.

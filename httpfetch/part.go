@@ -62,8 +62,8 @@ func (p part) covers(asked string) bool {
 
 // promisedSize returns how many bytes an answer's body must have, by its
 // Content-Range, to be all that was asked for. It fails if no body can be.
-func promisedSize(resp *http.Response) (int64, error) {
-	asked, partial := resp.Request.Header.Get("Range"), resp.StatusCode == http.StatusPartialContent
+func promisedSize(resp *http.Response, asked string) (int64, error) {
+	partial := resp.StatusCode == http.StatusPartialContent
 	switch p, ok := contentRange(resp.Header); {
 	case !ok && partial && asked == "":
 		return 0, failure.Transient(core.Truncated, "the server answered 206, and no Content-Range shows that it sent the whole file")

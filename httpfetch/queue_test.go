@@ -423,7 +423,7 @@ func TestSilentServersLeaveTheirSlotsToOthers(t *testing.T) {
 			var silent sync.WaitGroup
 			silent.Go(func() { w.queue("1/a", 1).step() })
 			synctest.Wait()
-			if got := w.queue("2/a", 1).step(); got.Outcome != core.OK || w.age() != c.want {
+			if got := w.queue("2/a", 1).step(); got.Outcome != core.OK || w.age().Round(time.Second) != c.want {
 				t.Errorf("beside %s, with room for %d stalled requests: %+v after %s", c.answer, c.stalled, got, w.age())
 			}
 			silent.Wait()

@@ -1,3 +1,5 @@
+//go:debug x509negativeserial=1
+
 // Example is urlflow with one more fetcher, "mirror", which asks a mirror for the
 // pages that their own site has lost.
 package main

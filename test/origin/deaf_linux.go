@@ -7,11 +7,9 @@ import (
 	"time"
 )
 
-// StartDeaf returns the base URL of a site on the address of that number, whose
-// port never accepts: its queue of connections is full, so new ones get no reply.
-func StartDeaf(tb testing.TB, label string, number int) string {
+// deafen fills a listener's queue of connections, so that new ones get no reply.
+func deafen(tb testing.TB, listener net.Listener) {
 	tb.Helper()
-	listener := listen(tb, address(number).String())
 	tb.Cleanup(func() { _ = listener.Close() })
 	socket, err := listener.(*net.TCPListener).SyscallConn()
 	if err == nil {
@@ -25,5 +23,4 @@ func StartDeaf(tb testing.TB, label string, number int) string {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { _ = filler.Close() })
-	return base(label, number, listener)
 }

@@ -2,10 +2,13 @@
 
 package origin
 
-import "testing"
+import (
+	"net"
+	"testing"
+)
 
-// StartDeaf skips the test: only on Linux does a full queue make a port silent.
-func StartDeaf(tb testing.TB, _ string, _ int) string {
+// deafen skips the test: only on Linux does a full queue make a port silent.
+func deafen(tb testing.TB, listener net.Listener) {
+	_ = listener.Close()
 	tb.Skip("this system has no port that never accepts")
-	return ""
 }

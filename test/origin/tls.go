@@ -39,15 +39,8 @@ type protocols = map[string]func(*http.Server, *tls.Conn, http.Handler)
 
 func startTLS(tb testing.TB, hosts int, handler http.Handler, own protocols) *Farm {
 	tb.Helper()
-	certificate, err := selfSigned(hosts)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	farm := &Farm{CAFile: filepath.Join(tb.TempDir(), "ca.pem")}
-	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})
-	if err := os.WriteFile(farm.CAFile, text, 0o600); err != nil {
-		tb.Fatal(err)
-	}
+	farm := &Farm{}
+	certificate := farm.certify(tb, hosts)
 	farm.serve(tb, hosts, handler, func(server *httptest.Server) {
 		server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}
 		server.Config.TLSNextProto = own
@@ -55,6 +48,21 @@ func startTLS(tb testing.TB, hosts int, handler http.Handler, own protocols) *Fa
 		server.StartTLS()
 	})
 	return farm
+}
+
+// certify makes a certificate for that many hosts, and writes it to CAFile.
+func (f *Farm) certify(tb testing.TB, hosts int) tls.Certificate {
+	tb.Helper()
+	certificate, err := selfSigned(hosts)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	f.CAFile = filepath.Join(tb.TempDir(), "ca.pem")
+	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})
+	if err := os.WriteFile(f.CAFile, text, 0o600); err != nil {
+		tb.Fatal(err)
+	}
+	return certificate
 }
 
 func selfSigned(hosts int) (tls.Certificate, error) {

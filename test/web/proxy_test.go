@@ -1,10 +1,15 @@
 package web_test
 
 import (
+	"io"
+	"net"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
+	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch"
 	"github.com/urlflow/urlflow/test/harness"
 	"github.com/urlflow/urlflow/test/origin"
 )
@@ -86,19 +91,38 @@ func TestProxyIsExemptFromTheGuardButTargetsAreNot(t *testing.T) {
 
 func TestBrokenProxyIsNoURLsFault(t *testing.T) {
 	t.Parallel()
+	answering := func(status int) func(*testing.T) string {
+		return func(t *testing.T) string { return origin.StartOn(t, otherHost, reply(status, "")).URLs[0] }
+	}
+	saying := func(scheme, words string) func(*testing.T) string {
+		return func(t *testing.T) string {
+			return scheme + origin.StartSocket(t, otherHost, func(conn net.Conn) {
+				_, _ = conn.Read(make([]byte, 1<<10))
+				_, _ = io.WriteString(conn, words)
+			})
+		}
+	}
 	for name, start := range map[string]func(*testing.T) string{
-		"unreachable": func(t *testing.T) string { return refusing(t, otherHost) },
-		"407": func(t *testing.T) string {
-			return origin.StartOn(t, otherHost, reply(http.StatusProxyAuthRequired, "")).URLs[0]
-		},
+		"unreachable":         func(t *testing.T) string { return refusing(t, otherHost) },
+		"407":                 answering(http.StatusProxyAuthRequired),
+		"401 to CONNECT":      answering(http.StatusUnauthorized),
+		"405 to CONNECT":      answering(http.StatusMethodNotAllowed),
+		"SOCKS as HTTP":       func(t *testing.T) string { return "http://" + origin.StartSOCKS(t, otherHost, "") },
+		"SOCKS that objects":  saying("http://", "\x05\xff"),
+		"another service":     saying("http://", "SSH-2.0-x\r\n"),
+		"HTTP as SOCKS":       saying("socks5://", "HTTP/1.1 400 Bad Request\r\n\r\n"),
+		"SOCKS that hangs up": saying("socks5://", ""),
 	} {
 		for _, scheme := range []string{"http", "https"} {
+			if scheme == "http" && strings.HasSuffix(name, "CONNECT") {
+				continue
+			}
 			t.Run(name+" for "+scheme, func(t *testing.T) {
 				t.Parallel()
-				site, user := origin.Start(t, 1, routes{}), harness.New(t)
+				site, user, proxy := origin.Start(t, 1, routes{}), harness.New(t), start(t)
 				url := strings.Replace(site.URLs[0], "http", scheme, 1)
 
-				exit := user.Run(fetch("--proxy", withLogin(login, start(t)), url)...).Expect(1, "proxy")
+				exit := user.Run(fetch("--proxy", withLogin(login, proxy), url)...).Expect(1, "proxy "+hostPort(proxy))
 
 				wantNoSecret(t, "the message", exit.Stderr)
 				if results := user.Output("out").Count(); results != 0 {
@@ -108,6 +132,41 @@ func TestBrokenProxyIsNoURLsFault(t *testing.T) {
 			})
 		}
 	}
+}
+
+func through(proxy string) func(*url.URL) (*url.URL, error) {
+	return func(*url.URL) (*url.URL, error) { return url.Parse(proxy) }
+}
+
+func TestOriginsFaultsAreNotItsProxys(t *testing.T) {
+	t.Parallel()
+	pages := routes{"/407": reply(http.StatusProxyAuthRequired, ""), "/hangs-up": origin.Raw("")}
+	plain, secure := origin.Start(t, 1, pages), origin.StartTLS(t, 1, pages)
+	socks := "socks5://" + origin.StartSOCKS(t, otherHost, hostPort(plain.URLs[0]))
+	for _, c := range []struct {
+		proxy, url string
+		want       core.Outcome
+	}{
+		{"", plain.URLs[0] + "/407", core.HTTPError},
+		{socks, plain.URLs[0] + "/407", core.HTTPError},
+		{origin.StartOn(t, otherHost, origin.Tunnel(hostPort(secure.URLs[0]))).URLs[0], secure.URLs[0] + "/407", core.HTTPError},
+		{socks, plain.URLs[0] + "/hangs-up", core.ConnectError},
+		{origin.StartOn(t, otherHost, pages).URLs[0], plain.URLs[0] + "/hangs-up", core.ConnectError},
+	} {
+		config := httpfetch.Config{IgnoreRobots: true, RootCAs: trust(t, secure)}
+		if c.proxy != "" {
+			config.Proxy = through(c.proxy)
+		}
+		newClient(t, config).get(c.url).want(c.want)
+	}
+}
+
+func TestProxyOverTLSIsVerified(t *testing.T) {
+	t.Parallel()
+	proxy, page := origin.StartTLS(t, 1, routes{}), origin.StartOn(t, otherHost, routes{}).URLs[0]+"/a"
+	newClient(t, httpfetch.Config{Proxy: through(proxy.URLs[0]), RootCAs: trust(t, proxy)}).get(page).want(core.OK).with(origin.Body(page))
+
+	harness.New(t).Run(fetch("--proxy", proxy.URLs[0], page)...).Expect(1, "proxy", "certificate")
 }
 
 func TestTunnelThatFailsIsThatURLsResult(t *testing.T) {

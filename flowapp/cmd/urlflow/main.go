@@ -1,3 +1,6 @@
+// Browsers take certificates with a negative serial number. Only a main package can.
+//go:debug x509negativeserial=1
+
 // Urlflow is a polite, crash-safe bulk URL downloader.
 package main
 

@@ -53,6 +53,8 @@ func (b *Body) Read(p []byte) (int, error) {
 	case err == nil:
 	case errors.Is(err, io.EOF) && (b.size >= length || !mayHaveBody(x.response.StatusCode)):
 		b.err = io.EOF
+	case isMalformed(err):
+		b.err = malformed(err)
 	case length > b.size:
 		b.err = x.blameAt(failure.Answered, failure.Transient(core.Truncated, "the body ended after %d of %d bytes", b.size, length))
 	default:

@@ -1,13 +1,11 @@
 package transport
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"syscall"
 	"time"
@@ -15,9 +13,8 @@ import (
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/core/hostpolicy"
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
+	"github.com/urlflow/urlflow/httpfetch/internal/transport/http1"
 )
-
-var errProxyCredentials = errors.New("the proxy answered 407: it wants a user name and a password, or other ones")
 
 func connectFailure(address string, err error, timeout time.Duration) error {
 	switch _, isMachines := failure.AsMachine(err); {
@@ -43,15 +40,10 @@ func handshakeFailure(address string, err error, timeout time.Duration) error {
 	return f
 }
 
-func judgeTunnel(_ context.Context, _ *url.URL, connect *http.Request, resp *http.Response) error {
-	switch resp.StatusCode {
-	case http.StatusOK:
-		return nil
-	case http.StatusProxyAuthRequired:
-		return errProxyCredentials
-	}
-	f := failure.Permanent(core.ConnectError, "the proxy answered %d when asked for %s", resp.StatusCode, connect.Host).At(failure.Handshake)
-	f.Transient = hostpolicy.IsTransient(resp.StatusCode)
+// StatusFailure is the failure of an answer that is neither the resource nor a redirect.
+func StatusFailure(status int) *failure.Error {
+	f := failure.Permanent(core.HTTPError, "the server answered %s", strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))))
+	f.Transient = hostpolicy.IsTransient(status)
 	return f
 }
 
@@ -71,13 +63,22 @@ func requestFailure(err error, hadBytes bool) error {
 	case isHangUp(err):
 		f = failure.Transient(core.ConnectError, "the server closed the connection without a whole answer")
 	case hadBytes && !isNetErr:
-		// The library's text quotes the answer, which may echo credentials.
-		cause, _, _ := strings.Cut(rootCause(err).Error(), `"`)
-		f = failure.Permanent(core.BadResponse, "the answer is not valid HTTP: %s", strings.TrimRight(cause, ": "))
+		f = malformed(err)
 	default:
 		f = failure.Transient(core.ConnectError, "the connection broke before an answer: %v", rootCause(err))
 	}
 	return f.At(failure.Unanswered)
+}
+
+func malformed(err error) *failure.Error {
+	// The text of net/http quotes the answer, which may echo credentials.
+	cause, _, _ := strings.Cut(rootCause(err).Error(), `"`)
+	return failure.Permanent(core.BadResponse, "the answer is not valid HTTP: %s", strings.TrimRight(cause, ": "))
+}
+
+func isMalformed(err error) bool {
+	_, is := errors.AsType[http1.MalformedError](err)
+	return is
 }
 
 func isTimeout(err error) bool {
@@ -105,22 +106,4 @@ func rootCause(err error) error {
 		}
 		err = inner
 	}
-}
-
-// isProxyFault reports whether a request got no further than the proxy itself.
-func isProxyFault(err error) bool {
-	netErr, ok := errors.AsType[*net.OpError](err)
-	return ok && (netErr.Op == "proxyconnect" || netErr.Op == "socks connect" && isSOCKSHandshake(netErr.Err))
-}
-
-// isSOCKSHandshake goes by the text, since net/http exports no type for these errors.
-func isSOCKSHandshake(err error) bool {
-	return strings.Contains(err.Error(), "authentication") || strings.Contains(err.Error(), "protocol version")
-}
-
-func asProxyFault(err error) error {
-	if fault, ok := failure.AsMachine(err); ok {
-		return fault
-	}
-	return &failure.MachineError{Cause: fmt.Errorf("cannot use the proxy: %s", rootCause(err).Error()), OfProxy: true}
 }

@@ -4,135 +4,129 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
-	"net/http/httptrace"
 	"net/netip"
-	"strings"
-	"syscall"
-	"time"
+	"slices"
 
-	"github.com/urlflow/urlflow/httpfetch/internal/failure"
+	"github.com/urlflow/urlflow/httpfetch/internal/transport/handshake"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
-var errTooManyConnections = errors.New("every connection that the descriptor limit allows is in use")
+// maxHandshakes allows for every style, and ends a server that shows another certificate each time.
+const maxHandshakes = 5
 
-// dial is one connection being made. It travels in the context, the only way
-// through net/http to the functions that it calls back.
-type dial struct {
-	route        Route
-	address      netip.Addr
-	http2        bool
-	handshakeErr error
-}
+// handshakeError is the cause of a failed handshake with an origin.
+type handshakeError struct{ error }
 
-type dialKey struct{}
+func (e handshakeError) Unwrap() error { return e.error }
 
-func dialOf(ctx context.Context) *dial {
-	d, _ := ctx.Value(dialKey{}).(*dial)
-	return d
-}
-
-func (t *Transport) keyOf(to weburl.Target, route Route) poolKey {
-	key := poolKey{scheme: to.Scheme, authority: to.Authority, onlyHTTP1: t.avoidsHTTP2(to)}
+func keyOf(to weburl.Target, route Route, q quirks) poolKey {
+	key := poolKey{scheme: to.Scheme, authority: to.Authority, onlyHTTP1: q.onlyHTTP1}
 	if route.Proxied() {
 		key.proxy = route.proxy.String()
-		if to.Scheme == "http" && !strings.HasPrefix(route.proxy.Scheme, "socks") {
-			key.authority = "" // each request names its own server to the proxy
+		if route.forwards(to) {
+			key.authority = ""
 		}
 	}
 	return key
 }
 
-// dial makes a connection that is ready for a request, and adds it to the pool.
-func (t *Transport) dial(ctx context.Context, to weburl.Target, route Route, key poolKey) (_ *conn, err error) {
-	if !route.Proxied() {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, t.config.ConnectTimeout)
-		defer cancel()
+// dial makes a connection that is ready for a request, and adds it to the pool. After a
+// failed handshake it tries the styles that may fare better.
+func (t *Transport) dial(ctx context.Context, to weburl.Target, route Route, q quirks) (*conn, error) {
+	dialOnce := t.dialDirect
+	if route.Proxied() {
+		dialOnce = t.dialThroughProxy
 	}
-	d := &dial{route: route}
-	ctx = httptrace.WithClientTrace(context.WithValue(ctx, dialKey{}, d), &httptrace.ClientTrace{
-		TLSHandshakeDone: func(state tls.ConnectionState, err error) {
-			d.http2, d.handshakeErr = state.NegotiatedProtocol == "h2", err
-		},
-	})
-	connector := t.anyProtocol
-	if key.onlyHTTP1 {
-		connector = t.onlyHTTP1
+	var telling error
+	for known, tries := q.handshake, 1; ; tries++ {
+		c, err := dialOnce(ctx, to, route, q)
+		if err == nil {
+			if q.handshake != known {
+				t.quirks.note(to, func(noted *quirks) { noted.handshake = q.handshake })
+			}
+			c.key = keyOf(to, route, q)
+			t.pool.add(c)
+			return c, nil
+		}
+		cause, inHandshake := errors.AsType[handshakeError](err)
+		if !inHandshake {
+			return nil, err
+		}
+		// The first failure tells most, unless a later handshake got as far as a certificate.
+		if _, ofCertificate := errors.AsType[*tls.CertificateVerificationError](cause); telling == nil || ofCertificate {
+			telling = cause.error
+		}
+		var again bool
+		if ctx.Err() == nil && tries < maxHandshakes {
+			if q.handshake, again, err = t.handshakes.Next(ctx, to.Host, q.handshake, cause); err != nil {
+				return nil, err
+			}
+		}
+		if !again {
+			return nil, handshakeFailure(to.DialAddress(), telling, t.config.ConnectTimeout)
+		}
 	}
-	address := to.DialAddress()
-	client, err := connector.NewClientConn(ctx, to.Scheme, address)
-	switch {
-	case err == nil:
-		c := &conn{ClientConn: client, key: key, http2: d.http2, address: d.address}
-		t.pool.add(c)
-		return c, nil
-	case isProxyFault(err):
-		return nil, asProxyFault(err)
-	case d.handshakeErr != nil:
-		return nil, handshakeFailure(address, err, t.config.ConnectTimeout)
-	case d.http2:
-		t.avoidHTTP2(to)
-	}
-	return nil, requestFailure(err, false)
 }
 
-func (t *Transport) dialTCP(ctx context.Context, _, address string) (socket net.Conn, err error) {
-	d := dialOf(ctx)
-	host, port, err := net.SplitHostPort(address)
+func (t *Transport) dialDirect(ctx context.Context, to weburl.Target, route Route, q quirks) (*conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, t.config.ConnectTimeout)
+	defer cancel()
+	addresses := withFirst(route.addresses, q.address)
+	socket, address, err := t.connect(ctx, addresses, to.Port())
+	if err != nil {
+		return nil, connectFailure(to.DialAddress(), err, t.config.ConnectTimeout)
+	}
+	if address != addresses[0] {
+		t.quirks.note(to, func(q *quirks) { q.address = address })
+	}
+	if to.Scheme == "http" {
+		return &conn{link: newOwnLink(socket, socket), address: address}, nil
+	}
+
+	protocols := []string{"h2", "http/1.1"}
+	if q.onlyHTTP1 {
+		protocols = protocols[1:]
+	}
+	stream, err := t.shakeHands(ctx, socket, to.Host, q.handshake, protocols)
 	switch {
 	case err != nil:
+		return nil, handshakeError{err}
+	case stream.ConnectionState().NegotiatedProtocol != "h2":
+		return &conn{link: newOwnLink(stream, socket), address: address}, nil
+	}
+	connector := t.newConnector(true)
+	connector.DialTLSContext = func(context.Context, string, string) (net.Conn, error) { return stream, nil }
+	client, err := connector.NewClientConn(ctx, to.Scheme, to.DialAddress())
+	if err != nil {
+		_ = socket.Close()
+		t.avoidHTTP2(to)
+		return nil, requestFailure(err, false)
+	}
+	return &conn{link: libraryLink{client}, http2: true, address: address}, nil
+}
+
+// shakeHands closes the socket if it fails.
+func (t *Transport) shakeHands(ctx context.Context, socket net.Conn, host string, style handshake.Style, protocols []string) (*tls.Conn, error) {
+	config := t.handshakes.Config(host, style)
+	config.NextProtos = protocols
+	stream := tls.Client(socket, config)
+	if err := stream.HandshakeContext(ctx); err != nil {
+		_ = socket.Close()
 		return nil, err
-	case d.route.Proxied():
-		return t.dialProxy(ctx, host, port)
 	}
-	if socket, d.address, err = t.connect(ctx, d.route.addresses, port); err != nil {
-		return nil, connectFailure(address, err, t.config.ConnectTimeout)
-	}
-	return socket, nil
+	return stream, nil
 }
 
-// dialProxy is exempt from the guard. A proxy that is away is no URL's fault.
-func (t *Transport) dialProxy(ctx context.Context, host, port string) (socket net.Conn, err error) {
-	addresses, err := t.names.Resolve(ctx, host)
-	if err == nil {
-		socket, _, err = t.connect(ctx, addresses, port)
+// withFirst moves an address to the front, if it is among them.
+func withFirst(addresses []netip.Addr, first netip.Addr) []netip.Addr {
+	i := slices.Index(addresses, first)
+	if i <= 0 {
+		return addresses
 	}
-	if _, isMachines := failure.AsMachine(err); err != nil && !isMachines {
-		// Not wrapped: a failure inside it would pass for the URL's own.
-		cause := fmt.Errorf("cannot reach the proxy %s: %s", net.JoinHostPort(host, port), rootCause(err).Error())
-		err = &failure.MachineError{Cause: cause, OfProxy: true}
-	}
-	return socket, err
+	return slices.Concat(addresses[i:i+1], addresses[:i], addresses[i+1:])
 }
 
-// connect tries the addresses in order, and returns the first one's error.
-func (t *Transport) connect(ctx context.Context, addresses []netip.Addr, port string) (net.Conn, netip.Addr, error) {
-	if !t.pool.reserve() {
-		return nil, netip.Addr{}, &failure.MachineError{Cause: errTooManyConnections}
-	}
-	const mostShares = 3 // so that an address that is silent leaves time for others
-	share := t.config.ConnectTimeout / time.Duration(min(len(addresses), mostShares))
-
-	var first error
-	for _, addr := range addresses {
-		ctx, cancel := context.WithTimeout(ctx, share)
-		socket, err := t.config.Dial(ctx, "tcp", net.JoinHostPort(addr.String(), port))
-		cancel()
-		if err == nil {
-			return &countedSocket{Conn: socket, pool: t.pool}, addr, nil
-		}
-		// For IPv6, "no address" more often means that this machine has none.
-		if failure.IsShortage(err) || addr.Is4() && errors.Is(err, syscall.EADDRNOTAVAIL) {
-			first = &failure.MachineError{Cause: err}
-			break
-		}
-		if first == nil {
-			first = err
-		}
-	}
-	t.pool.open.Add(-1)
-	return nil, netip.Addr{}, first
+func (t *Transport) avoidHTTP2(origin weburl.Target) {
+	t.quirks.note(origin, func(q *quirks) { q.onlyHTTP1 = true })
 }

@@ -1,17 +1,16 @@
 package transport
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"net/http"
-	"net/http/httptrace"
 	"net/netip"
 	"net/url"
-	"sync/atomic"
 	"time"
 
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
+	"github.com/urlflow/urlflow/httpfetch/internal/transport/http1"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
@@ -45,12 +44,9 @@ type Exchange struct {
 	watchdog
 	transport *Transport
 	request   Request
+	quirks    quirks
 	conn      *conn
 	response  *http.Response
-
-	trace httptrace.ClientTrace
-	// hadBytes is set by the connection's own goroutine.
-	hadBytes atomic.Bool
 }
 
 // Begin starts a request's clock. A call of [Exchange.End] must follow.
@@ -60,44 +56,85 @@ func (t *Transport) Begin(ctx context.Context, request Request) *Exchange {
 	return x
 }
 
+// Header is that of the request, and read-only.
+func (x *Exchange) Header() http.Header { return x.request.Header }
+
 // Send returns the head of the answer. Its body is read through [Exchange.Body].
 func (x *Exchange) Send() (*http.Response, error) {
-	t, to, route := x.transport, x.request.To, x.request.Route
-	key := t.keyOf(to, route)
-	x.conn = t.pool.take(key)
-	stale, err := x.roundTrip(key)
+	t, r := x.transport, &x.request
+	x.quirks = t.quirks.of(r.To)
+	x.takeIdle()
+	stale, err := x.roundTrip(true)
 	if stale {
 		x.pause()
-		t.pool.put(x.conn, false)
-		x.conn = nil
-		_, err = x.roundTrip(key)
+		x.drop()
+		_, err = x.roundTrip(false)
 	}
-	switch {
-	case err != nil:
+	if r.Route.Proxied() {
+		x.pause()
+		err = t.judgeProxy(x.ctx, r, x.response, err)
+	}
+	if err != nil {
 		return nil, err
-	case !route.Proxied():
-	case x.response.StatusCode == http.StatusProxyAuthRequired && to.Scheme == "http" && !t.proxyWorked.Load():
-		return nil, errProxyCredentials
-	default:
-		t.proxyWorked.Store(true)
 	}
 	return x.response, nil
 }
 
-// roundTrip dials if it has no connection. stale means that the failure may only
-// be that of a connection which the server had given up while it was idle.
-func (x *Exchange) roundTrip(key poolKey) (stale bool, err error) {
-	r, wasIdle := &x.request, x.conn != nil
-	if x.conn == nil {
+// takeIdle takes a connection from the pool, if that has one which works. One that has
+// rested is checked here too, since finding out past the gate wastes a turn of the host.
+func (x *Exchange) takeIdle() {
+	const moment = time.Millisecond
+	for key := keyOf(x.request.To, x.request.Route, x.quirks); !x.quirks.overruns; x.drop() {
+		var idleSince time.Time
+		if x.conn, idleSince = x.transport.pool.take(key); x.conn == nil {
+			return
+		}
+		if x.conn.hasRoom() && (x.since.Sub(idleSince) < moment || x.check() == nil) {
+			return
+		}
+	}
+}
+
+func (x *Exchange) check() error {
+	err := x.conn.check()
+	if errors.Is(err, http1.ErrUnasked) {
+		x.noteOverrun()
+	}
+	return err
+}
+
+func (x *Exchange) noteOverrun() {
+	x.quirks.overruns = true
+	x.transport.quirks.note(x.request.To, func(q *quirks) { q.overruns = true })
+}
+
+func (x *Exchange) drop() {
+	if x.response != nil {
+		_ = x.response.Body.Close()
+	}
+	x.conn.finish()
+	x.transport.pool.put(x.conn, false)
+	x.conn, x.response = nil, nil
+}
+
+// roundTrip dials if it has no connection. stale means that the failure may only be that
+// of a connection which was idle, and that a new one should be tried; only a first is stale.
+func (x *Exchange) roundTrip(first bool) (stale bool, err error) {
+	r, reused := &x.request, x.conn != nil
+	if !reused {
 		ctx := x.cancellable()
 		x.expectConnection()
-		if x.conn, err = x.transport.dial(ctx, r.To, r.Route, key); err != nil {
+		if x.conn, err = x.transport.dial(ctx, r.To, r.Route, x.quirks); err != nil {
 			return false, x.blameAt(failure.Unanswered, err)
 		}
 	}
 	x.pause()
 	if err = r.Gate.Send(x.ctx, x.conn.address); err != nil || x.cancelled() {
 		return false, x.blameAt(failure.Unanswered, err)
+	}
+	// A new connection too may have been idle for long, at the gate.
+	if first && x.check() != nil {
+		return true, nil
 	}
 	ctx := x.ctx
 	if x.conn.http2 {
@@ -106,18 +143,19 @@ func (x *Exchange) roundTrip(key poolKey) (stale bool, err error) {
 		x.cancelWith(nil, x.conn)
 	}
 	x.expectHead()
-	// A new connection too may have been idle for long, at the gate.
-	wasIdle = wasIdle || x.conn.Err() != nil
 
-	x.trace.GotFirstResponseByte = func() { x.hadBytes.Store(true) }
-	u := r.To.WireURL(r.URL, r.Route.Proxied())
-	req := http.Request{Method: http.MethodGet, URL: u, Host: cmp.Or(r.Header.Get("Host"), u.Host), Header: r.Header}
-	x.response, err = x.conn.RoundTrip(req.WithContext(httptrace.WithClientTrace(ctx, &x.trace))) //nolint:bodyclose // End closes it
-	if err == nil {
-		return false, x.blameAt(failure.Answered, x.gotData())
+	var heard bool
+	switch x.response, heard, err = x.conn.get(ctx, r); { //nolint:bodyclose // End closes it
+	case err == nil:
+		// A 408 is how some servers close an idle connection, and it may have crossed the request.
+		stale = reused && x.response.Close && x.response.StatusCode == http.StatusRequestTimeout
+		err = x.blameAt(failure.Answered, x.gotData())
+		return stale && err == nil, err
+	case errors.Is(err, http1.ErrUnasked):
+		x.noteOverrun()
+		heard = false
 	}
-	hadBytes := x.hadBytes.Load()
-	return wasIdle && !hadBytes && !x.cancelled(), x.blameAt(failure.Unanswered, requestFailure(err, hadBytes))
+	return reused && !heard && !x.cancelled(), x.blameAt(failure.Unanswered, requestFailure(err, heard))
 }
 
 // End frees the connection. It takes the error that the exchange ended with, if
@@ -130,10 +168,13 @@ func (x *Exchange) End(err error) (time.Duration, error) {
 	if x.conn == nil {
 		return spent, err
 	}
+	if x.conn.finish() {
+		x.noteOverrun()
+	}
 	failed, ok := failure.As(err)
 	// HTTP/1.1 might have fared better.
 	blamed := ok && x.conn.http2 && (failed.Stage == failure.Unanswered || failed.Outcome == core.Truncated) && x.ctx.Err() == nil
-	x.transport.pool.put(x.conn, !blamed)
+	x.transport.pool.put(x.conn, !blamed && (x.conn.http2 || !x.quirks.overruns && !x.expired.Load()))
 	if blamed {
 		x.transport.avoidHTTP2(x.request.To)
 		err = failure.Transient(failed.Outcome, "%s", failed.Reason).At(failed.Stage)

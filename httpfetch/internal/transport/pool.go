@@ -2,8 +2,6 @@ package transport
 
 import (
 	"container/list"
-	"net"
-	"net/http"
 	"net/netip"
 	"slices"
 	"sync"
@@ -21,7 +19,7 @@ type poolKey struct {
 
 // conn serves one request at a time, or several if it speaks HTTP/2.
 type conn struct {
-	*http.ClientConn
+	link
 	key   poolKey
 	http2 bool
 	// address is that of the server, and invalid behind a proxy.
@@ -52,23 +50,13 @@ func newPool(limit int) *pool {
 	return &pool{limit: limit, maxIdle: max(limit/2, 1), offered: map[poolKey][]*conn{}}
 }
 
-// take returns a connection that can carry a request, or nil. A call of put must follow.
-func (p *pool) take(key poolKey) *conn {
-	for {
-		c := p.takeNewest(key)
-		if c == nil || c.Err() == nil && c.Available() > 0 {
-			return c
-		}
-		p.put(c, false)
-	}
-}
-
-func (p *pool) takeNewest(key poolKey) *conn {
+// take returns a connection that may carry a request, or nil. A call of put must follow.
+func (p *pool) take(key poolKey) (_ *conn, idleSince time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	conns := p.offered[key]
 	if len(conns) == 0 {
-		return nil
+		return nil, time.Time{}
 	}
 	c := conns[len(conns)-1]
 	c.users++
@@ -76,7 +64,7 @@ func (p *pool) takeNewest(key poolKey) *conn {
 		p.withdraw(c)
 	}
 	p.leaveIdle(c)
-	return c
+	return c, c.idleSince
 }
 
 // add takes in a new connection, which is in use. A call of put must follow.
@@ -91,7 +79,7 @@ func (p *pool) add(c *conn) {
 
 // put ends a use. A connection that is not to be used again is closed with its last use.
 func (p *pool) put(c *conn, again bool) {
-	again = again && (c.http2 || c.Available() > 0)
+	again = again && (c.http2 || c.hasRoom())
 	var surplus *conn
 	p.mu.Lock()
 	switch {
@@ -166,7 +154,7 @@ func (p *pool) closeIdleWith(key poolKey) {
 // reserve counts a socket that is about to be opened, and makes room for it if need be.
 func (p *pool) reserve() bool {
 	for p.open.Add(1) > int64(p.limit) {
-		p.open.Add(-1)
+		p.release()
 		if !p.closeOldest(time.Now()) {
 			return false
 		}
@@ -174,16 +162,14 @@ func (p *pool) reserve() bool {
 	return true
 }
 
-// countedSocket gives its reservation back, whoever closes it.
-type countedSocket struct {
-	net.Conn
-	pool   *pool
-	closed sync.Once
-}
+// release takes a reservation back.
+func (p *pool) release() { p.open.Add(-1) }
 
-func (s *countedSocket) Close() error {
-	defer s.closed.Do(func() { s.pool.open.Add(-1) })
-	return s.Conn.Close()
+// hasSpare reports whether so few sockets are in use that one may be opened just in case.
+func (p *pool) hasSpare() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return int(p.open.Load())-p.idle.Len() < p.limit/2
 }
 
 // The methods below need p.mu.

@@ -8,37 +8,27 @@ package transport
 
 import (
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"net"
-	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/lru"
+	"github.com/urlflow/urlflow/httpfetch/internal/transport/handshake"
 	"github.com/urlflow/urlflow/httpfetch/internal/transport/lookup"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
-)
-
-const (
-	maxHeaderBytes = 256 << 10
-	// readBufferBytes takes a head and a small body in one system call.
-	readBufferBytes = 8 << 10
-	// writeBufferBytes takes a usual request. Thousands of connections each have one.
-	writeBufferBytes = 1 << 10
-	maxHTTP1Origins  = 1 << 15
 )
 
 // Config has the fields of the fetcher's own, with their defaults filled in.
 type Config struct {
 	Timeout, ConnectTimeout, IdleTimeout, RetryWait time.Duration
 
+	UserAgent      string
 	Proxy          func(*url.URL) (*url.URL, error)
 	Insecure       bool
 	MaxConnections int
@@ -52,17 +42,14 @@ type Config struct {
 
 // Transport is safe for concurrent use.
 type Transport struct {
-	config Config
-	names  *lookup.Resolver
-	guard  guard
-	pool   *pool
-	// These make connections, and keep none.
-	anyProtocol, onlyHTTP1 *http.Transport
-	proxyWorked            atomic.Bool
+	config     Config
+	names      *lookup.Resolver
+	guard      guard
+	pool       *pool
+	handshakes *handshake.Policy
+	quirks     quirkBook
 
-	mu sync.Mutex
-	// http1 has the origins whose HTTP/2 has failed.
-	http1 *lru.Cache[struct{}]
+	proxyWorked atomic.Bool
 }
 
 // New returns a transport without connections.
@@ -72,35 +59,10 @@ func New(config Config) *Transport {
 		names: lookup.New(lookup.Config{
 			Resolver: config.Resolver, Timeout: config.ConnectTimeout, RetryWait: config.RetryWait, MaxOpen: max(config.MaxConnections/8, 1),
 		}),
-		pool: newPool(config.MaxConnections), http1: lru.New[struct{}](maxHTTP1Origins, nil),
+		pool: newPool(config.MaxConnections), quirks: quirkBook{origins: lru.New[quirks](maxQuirkyOrigins, nil)},
 	}
-	t.anyProtocol, t.onlyHTTP1 = t.newConnector(true), t.newConnector(false)
+	t.handshakes = handshake.NewPolicy(config.RootCAs, config.Insecure, t.downloadIssuer)
 	return t
-}
-
-func (t *Transport) newConnector(http2 bool) *http.Transport {
-	connector := &http.Transport{
-		Proxy:                  func(req *http.Request) (*url.URL, error) { return dialOf(req.Context()).route.proxy, nil },
-		DialContext:            t.dialTCP,
-		OnProxyConnectResponse: judgeTunnel,
-		TLSClientConfig:        &tls.Config{RootCAs: t.config.RootCAs, InsecureSkipVerify: t.config.Insecure, MinVersion: tls.VersionTLS12},
-		TLSHandshakeTimeout:    t.config.ConnectTimeout,
-		Protocols:              new(http.Protocols),
-		DisableCompression:     true,
-		MaxResponseHeaderBytes: maxHeaderBytes,
-		ReadBufferSize:         readBufferBytes,
-		WriteBufferSize:        writeBufferBytes,
-		HTTP2: &http.HTTP2Config{
-			// Sooner than a request gives up, so that its retry gets a new connection.
-			SendPingTimeout: t.config.IdleTimeout / 2,
-			PingTimeout:     t.config.IdleTimeout / 3,
-			// The default lets each slow download hold 4 MiB.
-			MaxReceiveBufferPerStream: 1 << 20,
-		},
-	}
-	connector.Protocols.SetHTTP1(true)
-	connector.Protocols.SetHTTP2(http2)
-	return connector
 }
 
 // Route is the way to a target that the guard lets through.
@@ -180,25 +142,9 @@ func (t *Transport) ForgetNames() { t.names.Forget() }
 func (t *Transport) CloseIdle() { t.pool.closeIdle(false) }
 
 // CloseIdleTo closes the direct connections to an origin that are not in use.
-func (t *Transport) CloseIdleTo(origin weburl.Target) { t.pool.closeIdleWith(t.keyOf(origin, Route{})) }
+func (t *Transport) CloseIdleTo(origin weburl.Target) {
+	t.pool.closeIdleWith(keyOf(origin, Route{}, t.quirks.of(origin)))
+}
 
 // Close closes the idle connections, and each other one once its requests are over.
 func (t *Transport) Close() { t.pool.closeIdle(true) }
-
-func (t *Transport) avoidHTTP2(origin weburl.Target) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.http1.Add(origin.Origin(), struct{}{})
-}
-
-func (t *Transport) avoidsHTTP2(origin weburl.Target) (avoids bool) {
-	if origin.Scheme != "https" {
-		return false
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.http1.Len() > 0 {
-		_, avoids = t.http1.Get(origin.Origin())
-	}
-	return avoids
-}

@@ -1,0 +1,113 @@
+package transport
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"os"
+	"sync/atomic"
+
+	"github.com/urlflow/urlflow/httpfetch/internal/transport/http1"
+)
+
+// link speaks HTTP on a connection. Close may be called on any goroutine, and ends
+// the requests that are under way.
+type link interface {
+	// hasRoom reports whether a request could follow, by what is known without asking the system.
+	hasRoom() bool
+	// check fails if the server has closed the connection, or has sent on it unasked.
+	check() error
+	// get sends a request. heard reports whether any byte of an answer came.
+	get(context.Context, *Request) (_ *http.Response, heard bool, _ error)
+	// finish ends a request. It reports whether the server sent more than its answer.
+	finish() (overran bool)
+	io.Closer
+}
+
+// ownLink is HTTP/1.1 straight to a server.
+type ownLink struct {
+	// stream is the socket, or TLS on it.
+	stream net.Conn
+	socket *socket
+	conn   *http1.Conn
+	// interrupt is called when the context of a request ends, until detach is.
+	interrupt   func()
+	detach      func() bool
+	interrupted bool
+}
+
+func newOwnLink(stream net.Conn, socket *socket) *ownLink {
+	return &ownLink{stream: stream, socket: socket, conn: http1.NewConn(stream), interrupt: func() { _ = socket.Close() }}
+}
+
+func (l *ownLink) hasRoom() bool { return l.conn.Reusable() && !l.interrupted }
+
+// check reads through TLS, which may hold bytes of its own, and takes session tickets off the socket.
+func (l *ownLink) check() error {
+	l.socket.polling = true
+	err := l.conn.Peek()
+	l.socket.polling = false
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil
+	}
+	return err
+}
+
+func (l *ownLink) get(ctx context.Context, r *Request) (*http.Response, bool, error) {
+	l.detach = context.AfterFunc(ctx, l.interrupt)
+	response, err := l.conn.Get(http1.Request{Host: r.host(), Resource: r.To.Resource, Header: r.Header})
+	return response, l.conn.Heard(), err
+}
+
+func (l *ownLink) finish() bool {
+	if l.detach != nil {
+		l.interrupted, l.detach = !l.detach(), nil
+	}
+	return l.conn.Overran()
+}
+
+func (l *ownLink) Close() error { return l.stream.Close() }
+
+// libraryLink is net/http's: HTTP/2, and all that goes through a proxy.
+type libraryLink struct{ *http.ClientConn }
+
+func (l libraryLink) hasRoom() bool { return l.Err() == nil && l.Available() > 0 }
+func (l libraryLink) check() error  { return l.Err() }
+func (l libraryLink) finish() bool  { return false }
+
+func (l libraryLink) get(ctx context.Context, r *Request) (*http.Response, bool, error) {
+	var heard atomic.Bool // set by the connection's own goroutine
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotFirstResponseByte: func() { heard.Store(true) }})
+	req := http.Request{Method: http.MethodGet, URL: r.To.WireURL(r.URL, r.Route.Proxied()), Host: r.host(), Header: r.Header}
+	response, err := l.RoundTrip(req.WithContext(ctx))
+	return response, heard.Load(), err
+}
+
+func (r *Request) host() string { return cmp.Or(r.Header.Get("Host"), r.To.Authority) }
+
+// newConnector returns what makes a [libraryLink], once it has been told how to dial.
+func (t *Transport) newConnector(http2 bool) *http.Transport {
+	connector := &http.Transport{
+		TLSHandshakeTimeout:    t.config.ConnectTimeout,
+		Protocols:              new(http.Protocols),
+		DisableCompression:     true,
+		MaxResponseHeaderBytes: http1.MaxHeadBytes,
+		ReadBufferSize:         http1.BufferBytes,
+		// This takes a usual request. Thousands of connections each have one.
+		WriteBufferSize: 1 << 10,
+		HTTP2: &http.HTTP2Config{
+			// Sooner than a request gives up, so that its retry gets a new connection.
+			SendPingTimeout: t.config.IdleTimeout / 2,
+			PingTimeout:     t.config.IdleTimeout / 3,
+			// The default lets each slow download hold 4 MiB.
+			MaxReceiveBufferPerStream: 1 << 20,
+		},
+	}
+	connector.Protocols.SetHTTP1(true)
+	connector.Protocols.SetHTTP2(http2)
+	return connector
+}

@@ -1,0 +1,64 @@
+package transport
+
+import (
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/urlflow/urlflow/httpfetch/internal/lru"
+	"github.com/urlflow/urlflow/httpfetch/internal/transport/handshake"
+	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
+)
+
+const (
+	maxQuirkyOrigins = 1 << 15
+	// quirkLifetime keeps a moment's trouble from weakening an origin's connections for good.
+	quirkLifetime = time.Hour
+)
+
+// quirks is how an origin differs from a usual one, whose quirks are zero.
+type quirks struct {
+	// onlyHTTP1 is set if its HTTP/2 has failed.
+	onlyHTTP1 bool
+	// overruns is set if it has sent bytes unasked. They could come so late as to pass
+	// for the next answer, so each request gets a connection of its own.
+	overruns  bool
+	handshake handshake.Style
+	// address took the last connection, ahead of those that the name lists first.
+	address netip.Addr
+	// isProxy is set once it has answered as the proxy that it was given as.
+	isProxy bool
+
+	expires time.Time
+}
+
+type quirkBook struct {
+	mu      sync.Mutex
+	origins *lru.Cache[quirks]
+}
+
+func (b *quirkBook) of(origin weburl.Target) quirks {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.find(origin)
+}
+
+func (b *quirkBook) note(origin weburl.Target, change func(*quirks)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	q := b.find(origin)
+	change(&q)
+	if q.expires.IsZero() {
+		q.expires = time.Now().Add(quirkLifetime)
+	}
+	b.origins.Add(origin.Origin(), q)
+}
+
+func (b *quirkBook) find(origin weburl.Target) quirks {
+	if b.origins.Len() > 0 {
+		if q, found := b.origins.Get(origin.Origin()); found && time.Now().Before(q.expires) {
+			return q
+		}
+	}
+	return quirks{}
+}
