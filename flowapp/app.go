@@ -61,6 +61,9 @@ func (p *program) resolve(place settings.Place, line *kong.Context, flagged sett
 	s, err := settings.Resolve(place, line, flagged)
 	// A mistake is reported in the style that the flags ask for.
 	p.console.SetStyle(console.Style{Quiet: s.Quiet, Verbose: s.Verbose, JSON: s.LogFormat == "json" || flagged.LogFormat == "json"})
+	if p.stdLog != nil {
+		p.console.Adopt(p.stdLog)
+	}
 	if err != nil {
 		return s, usageError{err}
 	}

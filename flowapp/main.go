@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log"
 	"os"
 	"os/signal"
 	"syscall"
@@ -29,7 +30,8 @@ const (
 
 // Main runs the command that [os.Args] names, and returns the exit status. The
 // options are added to the application that downloads. Main handles the
-// process's interrupts and tunes its garbage collector, so call it from main.
+// process's interrupts, tunes its garbage collector, and takes over its standard
+// logger if the log is to be JSON, so call it from main.
 func Main(options ...fx.Option) int {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
@@ -40,7 +42,7 @@ func Main(options ...fx.Option) int {
 	// A second interrupt then ends the process at once, which loses no result.
 	context.AfterFunc(ctx, stop)
 
-	p := &program{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr), options: options}
+	p := &program{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr), stdLog: log.Default(), options: options}
 	p.console.Detach()
 	status := p.run(ctx, os.Args[1:])
 	if status == exitInterrupted {
@@ -56,6 +58,8 @@ type program struct {
 	stdin   io.Reader
 	stdout  io.Writer
 	console *console.Console
+	// stdLog is the standard logger, or nil if that is not the command's to change.
+	stdLog  *log.Logger
 	options []fx.Option
 }
 

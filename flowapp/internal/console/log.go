@@ -2,7 +2,10 @@ package console
 
 import (
 	"fmt"
+	"log"
 	"log/slog"
+	"strings"
+	"time"
 )
 
 // Style is how much a console says, and to whom.
@@ -40,6 +43,25 @@ func (c *Console) Logger() *slog.Logger {
 		return attr
 	}
 	return slog.New(slog.NewJSONHandler(c.out, options))
+}
+
+// Adopt makes the lines of another logger, such as the one that net/http writes to,
+// warnings of a console whose every line must be JSON.
+func (c *Console) Adopt(other *log.Logger) {
+	if c.style.JSON {
+		other.SetFlags(0)
+		other.SetOutput(adopted{c})
+	}
+}
+
+type adopted struct{ console *Console }
+
+func (a adopted) Write(line []byte) (int, error) {
+	a.console.Logger().Warn(strings.TrimSuffix(string(line), "\n"))
+	if queue := a.console.queue; queue != nil {
+		queue.flush(10 * time.Millisecond) // log.Fatal ends the process next
+	}
+	return len(line), nil
 }
 
 // Tell gives a person the lines, or a program one record of the named event.
