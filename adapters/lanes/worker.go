@@ -109,7 +109,11 @@ func (l *Lane) fetch(request core.Request) (core.Result, *spool.Body, error) {
 	if err == nil && result.Outcome == core.OK {
 		result.Size, result.SHA256 = body.Size(), body.SHA256()
 		if config.Prepare != nil {
+			// It counts already, or downloads could outrun their preparing until the disk is full.
+			held := body.Held()
+			l.pool.heldBytes.Add(held)
 			err = config.Prepare(l.ctx, Finished{core.Entry{URL: request.URL}, result, body})
+			l.pool.heldBytes.Add(-held)
 		}
 		if err == nil {
 			return result, body, nil

@@ -7,9 +7,11 @@ import (
 	"io"
 	"log/slog"
 	"maps"
+	"runtime"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/urlflow/urlflow/adapters/local/internal/commit"
 	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
@@ -59,6 +61,7 @@ func Collect(ctx context.Context, to Destination, source Source) (Collected, err
 	c := &collection{
 		folder: f, ledger: f.ledger, board: &board{folder: f.layout}, state: pebblestate.NewState(f.DB, f.ledger),
 		committer: commit.Start(context.WithoutCancel(ctx), &f.Targets), // a commit is short
+		packer:    store.NewPacker(),
 	}
 	err = c.run(ctx, readBatches(ctx, source, f.ledger.Store != store.None))
 	c.committer.Close()
@@ -75,6 +78,7 @@ type collection struct {
 	folder    *folder
 	state     *pebblestate.State
 	committer *commit.Committer
+	packer    *store.Packer
 	board     *board
 	// ledger and totals include what is not yet committed.
 	ledger            pebblestate.Ledger
@@ -92,7 +96,7 @@ func (c *collection) run(ctx context.Context, batches <-chan batch) error {
 		case <-ctx.Done():
 			b = batch{err: ctx.Err()}
 		}
-		if err := c.add(b.items); err != nil {
+		if err := c.add(ctx, b.items); err != nil {
 			return err
 		}
 	}
@@ -117,7 +121,7 @@ func (c *collection) begin() error {
 
 // add commits the items that are new. Their rows are marked too, so that no later run
 // downloads them.
-func (c *collection) add(items []store.Item) error {
+func (c *collection) add(ctx context.Context, items []store.Item) error {
 	fresh, err := c.state.MarkSeen(len(items), func(i int32) *results.RowID { return &items[i].ID })
 	if err != nil {
 		return commit.StateFault(err)
@@ -146,7 +150,22 @@ func (c *collection) add(items []store.Item) error {
 		c.committed = c.totals
 		return nil
 	}
+	if err := c.pack(context.WithoutCancel(ctx), added); err != nil { // the items are marked, so their commit must follow
+		return err
+	}
 	return c.commit(added)
+}
+
+// pack makes a WARC's records on all processors.
+func (c *collection) pack(ctx context.Context, items []store.Item) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, item := range items {
+		if item.Body != nil && c.ledger.Store == store.WARC {
+			group.Go(func() error { return c.packer.Pack(ctx, item) })
+		}
+	}
+	return group.Wait()
 }
 
 func (c *collection) commit(items []store.Item) error {

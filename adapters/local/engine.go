@@ -76,18 +76,17 @@ func newEngine(abort context.Context, config Config, f *folder, board *board) *e
 		reading: true, backlogs: backlogs{byHost: map[string]backlog{}}, lastOldID: f.ledger.LastID,
 	}
 	bodies := spool.OnDisk(f.temp())
-	if e.ledger.Store == store.None {
+	switch e.ledger.Store {
+	case store.None:
 		bodies = spool.Discarding()
-	}
-	packer, kind := store.NewPacker(), e.ledger.Store
-	config.Lanes.MaxWindow = window
-	config.Lanes.Prepare = func(ctx context.Context, f lanes.Finished) error {
-		if !packer.Wants(kind, f.Result.Size) {
-			return nil
+	case store.WARC:
+		packer := store.NewPacker()
+		config.Lanes.Prepare = func(ctx context.Context, f lanes.Finished) error {
+			defer board.writes.begin(f.Result.Size)()
+			return packer.Pack(ctx, newItem("", f))
 		}
-		defer board.writes.begin(f.Result.Size)()
-		return packer.Pack(ctx, newItem("", f))
 	}
+	config.Lanes.MaxWindow = window
 	e.pool = lanes.NewPool(config.Lanes, bodies, func(err error) {
 		select {
 		case e.faults <- &commit.Fault{Doing: "cannot download", Err: err}:

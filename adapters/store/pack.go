@@ -1,31 +1,65 @@
 package store
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"runtime"
+	"sync"
 
 	"golang.org/x/sync/semaphore"
 )
 
-// minPacked is the size from which compressing a body would hold up a commit.
-const minPacked = 4 << 20
+const (
+	// largeBody is the size from which a body takes too long for small ones to wait for it.
+	largeBody = 4 << 20
+	// spareTurns stand in for callers that are preempted or wait for the disk. Without
+	// them small bodies queue up, and overflow the spool's memory.
+	spareTurns = 16
+	// packBuffer lets the records of a small body reach the spool in one piece.
+	packBuffer = 256 << 10
+)
 
-// Packer turns large bodies into WARC records ahead of their commit, which then only
-// copies them. It is safe for concurrent use.
-type Packer struct{ processors *semaphore.Weighted }
+// Packer turns bodies into WARC records on its callers' goroutines, so that a commit
+// only copies them. It is safe for concurrent use.
+type Packer struct {
+	// These bound the writers in use, of about 1 MiB each.
+	small, large *semaphore.Weighted
+	writers      sync.Pool
+}
 
-// NewPacker returns a packer that uses each processor once at most.
-func NewPacker() *Packer { return &Packer{semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))} }
+type packWriter struct {
+	*warc
+	buffer *bufio.Writer
+}
 
-// Wants reports whether a body of this size is worth packing for a kind of store.
-func (*Packer) Wants(kind string, size int64) bool { return kind == WARC && size >= minPacked }
+// NewPacker returns a packer that can keep every processor busy.
+func NewPacker() *Packer {
+	processors := int64(runtime.GOMAXPROCS(0))
+	return &Packer{small: semaphore.NewWeighted(processors + spareTurns), large: semaphore.NewWeighted(processors)}
+}
 
-// Pack replaces the item's body with its records.
+// Pack replaces the item's body with its records. The item is then fit only for a [WARC] store.
 func (p *Packer) Pack(ctx context.Context, item Item) error {
-	if err := p.processors.Acquire(ctx, 1); err != nil {
+	turns := p.small
+	if item.Body.Size() >= largeBody {
+		turns = p.large
+	}
+	if err := turns.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer p.processors.Release(1)
-	return item.Body.Pack(func(records io.Writer) error { return newWARC().writeRecords(ctx, records, item) })
+	defer turns.Release(1)
+
+	w, ok := p.writers.Get().(*packWriter)
+	if !ok {
+		w = &packWriter{newWARC(), bufio.NewWriterSize(nil, packBuffer)}
+	}
+	defer p.writers.Put(w)
+	return item.Body.Pack(func(records io.Writer) error {
+		w.buffer.Reset(records)
+		if err := w.writeRecords(ctx, w.buffer, item); err != nil {
+			return err
+		}
+		return w.buffer.Flush()
+	})
 }

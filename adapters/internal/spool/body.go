@@ -1,7 +1,6 @@
 package spool
 
 import (
-	"bufio"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -24,7 +23,7 @@ type Body struct {
 	spool  *Spool
 	limit  int64
 	size   int64
-	digest hash.Hash
+	digest hash.Hash // nil while Pack writes it
 	err    error
 
 	data []byte   // the body while it is in memory
@@ -44,7 +43,8 @@ func (s *Spool) New(ctx context.Context, limit int64) *Body {
 	return &Body{ctx: ctx, spool: s, limit: limit, digest: sha256.New()}
 }
 
-// Holding returns a finished body that is data itself, and belongs to no budget.
+// Holding returns a finished body that is data itself, and belongs to no budget. It
+// stays in memory when it is packed.
 func Holding(data []byte) *Body {
 	b := &Body{spool: &Spool{}, size: int64(len(data)), digest: sha256.New(), data: data}
 	b.digest.Write(data)
@@ -60,6 +60,9 @@ func (b *Body) Write(p []byte) (int, error) {
 		return 0, b.err
 	}
 	b.size += int64(len(p))
+	if b.digest == nil {
+		return len(p), nil
+	}
 	return b.digest.Write(p)
 }
 
@@ -176,12 +179,10 @@ func (b *Body) CopyTo(ctx context.Context, w io.Writer) error {
 }
 
 // Pack replaces the contents of a finished body with what write makes of it. Size and
-// SHA256 still describe the body as it was.
+// SHA256 still describe the body as it was. Writes are not buffered.
 func (b *Body) Pack(write func(io.Writer) error) error {
-	packed := b.spool.New(b.ctx, 0)
-	buffered := bufio.NewWriterSize(packed, bodyMemory)
-	err := errors.Join(write(buffered), buffered.Flush(), packed.Finish())
-	if err != nil {
+	packed := &Body{ctx: b.ctx, spool: b.spool}
+	if err := errors.Join(write(packed), packed.Finish()); err != nil {
 		packed.Release()
 		return err
 	}

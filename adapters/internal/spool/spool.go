@@ -21,7 +21,7 @@ const (
 // Spool makes bodies. It is safe for concurrent use.
 type Spool struct {
 	discard bool
-	// budget is set if there is no dir.
+	// Without a budget or a dir, bodies stay in memory whatever their size.
 	budget *budget
 	dir    string
 	memory atomic.Int64
@@ -48,7 +48,7 @@ func (s *Spool) CrowdedBy(finished int64) bool {
 // reserve reports whether a body of the given size may keep more bytes in memory,
 // and not on the disk.
 func (s *Spool) reserve(size, more int64) bool {
-	if total := s.memory.Add(more); size+more > bodyMemory || total > totalMemory {
+	if total := s.memory.Add(more); s.dir != "" && (size+more > bodyMemory || total > totalMemory) {
 		s.memory.Add(-more)
 		return false
 	}
