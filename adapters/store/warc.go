@@ -6,7 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
+	"hash"
 	"io"
 	"maps"
 	"net/http"
@@ -28,11 +28,14 @@ import (
 type warc struct {
 	// framer writes the members that compressing would cost more than it saves.
 	compressor, framer *gzip.Writer
-	text               bytes.Buffer
+	// These are reused from record to record.
+	digest     hash.Hash
+	header     http.Header
+	text, head bytes.Buffer
 }
 
 func newWARC() *warc {
-	w := &warc{}
+	w := &warc{digest: sha256.New(), header: http.Header{}}
 	w.compressor, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // both levels are valid
 	w.framer, _ = gzip.NewWriterLevel(nil, gzip.NoCompression)
 	return w
@@ -71,11 +74,11 @@ func (w *warc) write(ctx context.Context, shard *durable.Log, item Item) error {
 func (w *warc) writeRecords(ctx context.Context, shard io.Writer, item Item) error {
 	line, given := item.Line, warcfield.URI(item.Line.URL)
 	answer := record{id: newRecordID(), date: cmp.Or(line.FetchedAt, time.Now()), body: item.Body, compress: !isPacked(line.ContentType)}
-	digest := []string{"WARC-Payload-Digest", "sha256:" + line.SHA256}
+	digest := "sha256:" + line.SHA256
 	if item.Exchange == nil {
 		// The fetcher spoke no HTTP, and none is made up.
 		answer.kind, answer.contentType = "resource", cmp.Or(line.ContentType, "application/octet-stream")
-		answer.fields = append(digest, "WARC-Target-URI", given)
+		answer.fields = []string{"WARC-Payload-Digest", digest, "WARC-Target-URI", given}
 		return w.append(ctx, shard, answer)
 	}
 
@@ -84,41 +87,38 @@ func (w *warc) writeRecords(ctx context.Context, shard io.Writer, item Item) err
 		given = ""
 	}
 	answer.kind, answer.contentType = "response", "application/http;msgtype=response"
-	answer.fields = append(digest, "WARC-Target-URI", target, warcfield.RequestedURI, given)
-	answer.head = responseHead(cmp.Or(line.Status, http.StatusOK), item.Exchange.ResponseHeader, item.Body.Size())
+	answer.fields = []string{"WARC-Payload-Digest", digest, "WARC-Target-URI", target, warcfield.RequestedURI, given}
+	answer.head = w.responseHead(cmp.Or(line.Status, http.StatusOK), item.Exchange.ResponseHeader, item.Body.Size())
 	if err := w.append(ctx, shard, answer); err != nil {
 		return err
 	}
 	return w.append(ctx, shard, record{
 		kind: "request", id: newRecordID(), contentType: "application/http;msgtype=request", date: answer.date,
 		fields: []string{"WARC-Target-URI", target, "WARC-Concurrent-To", answer.id},
-		head:   requestHead(target, item.Exchange.RequestHeader),
+		head:   w.requestHead(target, item.Exchange.RequestHeader),
 	})
 }
 
 func (w *warc) append(ctx context.Context, shard io.Writer, r record) error {
-	digest, length := sha256.New(), int64(len(r.head))
-	digest.Write(r.head)
+	w.digest.Reset()
+	w.digest.Write(r.head)
+	length := int64(len(r.head))
 	if r.body != nil {
 		length += r.body.Size()
-		if err := r.body.CopyTo(ctx, digest); err != nil {
+		if err := r.body.CopyTo(ctx, w.digest); err != nil {
 			return err
 		}
 	}
-	fields := append([]string{
-		"WARC-Type", r.kind, "WARC-Record-ID", r.id, "WARC-Date", r.date.UTC().Format("2006-01-02T15:04:05.000Z"),
-		"WARC-Block-Digest", "sha256:" + hex.EncodeToString(digest.Sum(nil)),
-		"Content-Type", r.contentType, "Content-Length", strconv.FormatInt(length, 10),
-	}, r.fields...)
 
 	const end = "\r\n\r\n"
 	w.text.Reset()
 	w.text.WriteString("WARC/1.1")
-	for i := 0; i < len(fields); i += 2 {
-		if value := strings.Join(strings.Fields(fields[i+1]), " "); value != "" {
-			w.text.WriteString("\r\n" + fields[i] + ": " + value)
-		}
-	}
+	w.addFields(
+		"WARC-Type", r.kind, "WARC-Record-ID", r.id, "WARC-Date", r.date.UTC().Format("2006-01-02T15:04:05.000Z"),
+		"WARC-Block-Digest", "sha256:"+hex.EncodeToString(w.digest.Sum(nil)),
+		"Content-Type", r.contentType, "Content-Length", strconv.FormatInt(length, 10),
+	)
+	w.addFields(r.fields...)
 	w.text.WriteString(end)
 	w.text.Write(r.head)
 
@@ -138,6 +138,20 @@ func (w *warc) append(ctx context.Context, shard io.Writer, r record) error {
 	return member.Close()
 }
 
+// addFields takes names and values in turn, and puts each value on one line.
+func (w *warc) addFields(fields ...string) {
+	for i := 0; i < len(fields); i += 2 {
+		if strings.TrimSpace(fields[i+1]) == "" {
+			continue
+		}
+		w.text.WriteString("\r\n" + fields[i] + ":")
+		for word := range strings.FieldsSeq(fields[i+1]) {
+			w.text.WriteByte(' ')
+			w.text.WriteString(word)
+		}
+	}
+}
+
 // isPacked reports whether content of this type is compressed already.
 func isPacked(contentType string) bool {
 	kind := strings.ToLower(contentType)
@@ -149,30 +163,34 @@ func isPacked(contentType string) bool {
 func newRecordID() string { return "<" + uuid.New().URN() + ">" }
 
 // responseHead describes the body as it is stored, which is decoded and in one piece.
-func responseHead(status int, received http.Header, size int64) []byte {
-	header := http.Header{"Content-Length": {strconv.FormatInt(size, 10)}}
+func (w *warc) responseHead(status int, received http.Header, size int64) []byte {
+	w.header["Content-Length"] = []string{strconv.FormatInt(size, 10)}
 	for name, values := range received {
 		switch name {
 		case "Content-Length", "Transfer-Encoding", "Trailer":
 		case "Content-Md5", "Content-Digest", "Repr-Digest", "Digest":
-			header["X-Archive-Orig-"+name] = values // they may be of the coded bytes
+			w.header["X-Archive-Orig-"+name] = values // they may be of the coded bytes
 		default:
-			header[name] = values
+			w.header[name] = values
 		}
 	}
-	return httpHead(fmt.Sprintf("HTTP/1.1 %d %s", status, http.StatusText(status)), header)
+	return w.takeHead("HTTP/1.1 " + strconv.Itoa(status) + " " + http.StatusText(status))
 }
 
-func requestHead(target string, sent http.Header) []byte {
+func (w *warc) requestHead(target string, sent http.Header) []byte {
 	_, rest, _ := strings.Cut(target, "://")
 	authority, resource, _ := strings.Cut(rest, "/")
-	header := http.Header{"Host": {authority}}
-	maps.Copy(header, sent)
-	return httpHead("GET /"+resource+" HTTP/1.1", header)
+	w.header["Host"] = []string{authority}
+	maps.Copy(w.header, sent)
+	return w.takeHead("GET /" + resource + " HTTP/1.1")
 }
 
-func httpHead(firstLine string, header http.Header) []byte {
-	head := bytes.NewBufferString(firstLine + "\r\n")
-	_ = header.Write(head) // a buffer takes all
-	return append(head.Bytes(), "\r\n"...)
+// takeHead empties the header into an HTTP head, which is valid until the next.
+func (w *warc) takeHead(firstLine string) []byte {
+	w.head.Reset()
+	w.head.WriteString(firstLine + "\r\n")
+	_ = w.header.Write(&w.head) // a buffer takes all
+	w.head.WriteString("\r\n")
+	clear(w.header)
+	return w.head.Bytes()
 }

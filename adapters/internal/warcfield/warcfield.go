@@ -17,7 +17,7 @@ func URI(url string) string {
 	if scheme, _, _ := strings.Cut(strings.ToLower(url), ":"); scheme != "http" && scheme != "https" {
 		url = "https://" + strings.TrimPrefix(url, "//")
 	}
-	var uri []byte
+	uri := make([]byte, 0, len(url))
 	for _, c := range []byte(url) {
 		if c <= ' ' || c > '~' {
 			uri = fmt.Appendf(uri, "%%%02X", c)
