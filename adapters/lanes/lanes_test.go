@@ -236,3 +236,20 @@ func TestAFaultIsReportedAndIsNoResult(t *testing.T) {
 		}
 	})
 }
+
+func TestABodyCountsAsHeldWhileItIsPrepared(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool, prepared := newPool(t, fake.Echo), make(chan error)
+		config := *pool.config.Load()
+		config.Prepare = func(context.Context, Finished) error { return <-prepared }
+		pool.Reconfigure(config)
+		lane := started(pool, 1)
+		during := pool.heldBytes.Load()
+		close(prepared)
+		synctest.Wait()
+		lane.Release(1)
+		if after := pool.heldBytes.Load(); during != int64(len("u1")) || after != 0 {
+			t.Errorf("%d bytes held while it was prepared, and %d after the release", during, after)
+		}
+	})
+}
