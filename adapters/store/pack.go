@@ -2,12 +2,15 @@ package store
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"io"
 	"runtime"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/urlflow/urlflow/adapters/internal/spool"
 )
 
 const (
@@ -39,7 +42,7 @@ func NewPacker() *Packer {
 	return &Packer{small: semaphore.NewWeighted(processors + spareTurns), large: semaphore.NewWeighted(processors)}
 }
 
-// Pack replaces the item's body with its records. The item is then fit only for a [WARC] store.
+// Pack makes the item's body ready for a [WARC] store, and unfit for any other.
 func (p *Packer) Pack(ctx context.Context, item Item) error {
 	turns := p.small
 	if item.Body.Size() >= largeBody {
@@ -55,9 +58,18 @@ func (p *Packer) Pack(ctx context.Context, item Item) error {
 		w = &packWriter{newWARC(), bufio.NewWriterSize(nil, packBuffer)}
 	}
 	defer p.writers.Put(w)
+	envelope, err := w.envelope(ctx, item)
+	if err != nil {
+		return err
+	}
+	if isPacked(item.Line.ContentType) {
+		// The body goes in as it is, and a copy might cost another file.
+		item.Body.Envelope = spool.Envelope{Before: bytes.Clone(envelope.Before), After: bytes.Clone(envelope.After)}
+		return nil
+	}
 	return item.Body.Pack(func(records io.Writer) error {
 		w.buffer.Reset(records)
-		if err := w.writeRecords(ctx, w.buffer, item); err != nil {
+		if err := writeMember(ctx, w.buffer, w.compressor, envelope, item.Body); err != nil {
 			return err
 		}
 		return w.buffer.Flush()

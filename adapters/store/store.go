@@ -40,7 +40,7 @@ type Store interface {
 // Item is a result on its way to the disk.
 type Item struct {
 	Line *results.Line
-	// Body is nil unless the outcome is OK.
+	// Body is nil unless the outcome is OK. For a [WARC], a [Packer] has had it.
 	Body *spool.Body
 	// Exchange is nil if the fetcher gave none.
 	Exchange *core.Exchange

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"hash"
 	"io"
 	"maps"
@@ -23,15 +24,18 @@ import (
 	"github.com/urlflow/urlflow/internal/durable"
 )
 
+// blankLine ends a record's fields, and the record.
+const blankLine = "\r\n\r\n"
+
 // warc writes WARC 1.1 shards, with one gzip member for each record. An offset is
 // that of the member with the body.
 type warc struct {
 	// framer writes the members that compressing would cost more than it saves.
 	compressor, framer *gzip.Writer
 	// These are reused from record to record.
-	digest     hash.Hash
-	header     http.Header
-	text, head bytes.Buffer
+	digest              hash.Hash
+	header              http.Header
+	text, head, request bytes.Buffer
 }
 
 func newWARC() *warc {
@@ -46,10 +50,9 @@ type record struct {
 	kind, id, contentType string
 	date                  time.Time
 	// fields are further names and values, in turn. Empty values are left out.
-	fields   []string
-	head     []byte
-	body     *spool.Body
-	compress bool
+	fields []string
+	head   []byte
+	body   *spool.Body
 }
 
 func (*warc) extension() string { return ".warc.gz" }
@@ -63,54 +66,74 @@ func (w *warc) begin(shard *durable.Log, name string) error {
 	})
 }
 
+// write neither digests nor compresses: a [Packer] has done that.
 func (w *warc) write(ctx context.Context, shard *durable.Log, item Item) error {
 	item.Line.Offset = new(shard.Len())
-	if item.Body.Packed() {
-		return item.Body.CopyTo(ctx, shard)
+	switch body := item.Body; {
+	case body.Packed():
+		return body.CopyTo(ctx, shard)
+	case body.Envelope.Before != nil:
+		return writeMember(ctx, shard, w.framer, body.Envelope, body)
 	}
-	return w.writeRecords(ctx, shard, item)
+	return errors.New("the body was not packed for a WARC")
 }
 
-func (w *warc) writeRecords(ctx context.Context, shard io.Writer, item Item) error {
+// envelope returns the text of the item's record up to its body, and the member of its
+// request, if it has one. They are valid until the writer is next used.
+func (w *warc) envelope(ctx context.Context, item Item) (e spool.Envelope, err error) {
 	line, given := item.Line, warcfield.URI(item.Line.URL)
-	answer := record{id: newRecordID(), date: cmp.Or(line.FetchedAt, time.Now()), body: item.Body, compress: !isPacked(line.ContentType)}
+	answer := record{id: newRecordID(), date: cmp.Or(line.FetchedAt, time.Now()), body: item.Body}
 	digest := "sha256:" + line.SHA256
 	if item.Exchange == nil {
 		// The fetcher spoke no HTTP, and none is made up.
 		answer.kind, answer.contentType = "resource", cmp.Or(line.ContentType, "application/octet-stream")
 		answer.fields = []string{"WARC-Payload-Digest", digest, "WARC-Target-URI", given}
-		return w.append(ctx, shard, answer)
+		e.Before, err = w.opening(ctx, answer)
+		return e, err
 	}
 
 	target := warcfield.URI(item.Exchange.URL)
+	w.request.Reset()
+	if err := w.append(ctx, &w.request, record{
+		kind: "request", id: newRecordID(), contentType: "application/http;msgtype=request", date: answer.date,
+		fields: []string{"WARC-Target-URI", target, "WARC-Concurrent-To", answer.id},
+		head:   w.requestHead(target, item.Exchange.RequestHeader),
+	}); err != nil {
+		return e, err
+	}
+	e.After = w.request.Bytes()
+
 	if line.FinalURL == "" {
 		given = ""
 	}
 	answer.kind, answer.contentType = "response", "application/http;msgtype=response"
 	answer.fields = []string{"WARC-Payload-Digest", digest, "WARC-Target-URI", target, warcfield.RequestedURI, given}
 	answer.head = w.responseHead(cmp.Or(line.Status, http.StatusOK), item.Exchange.ResponseHeader, item.Body.Size())
-	if err := w.append(ctx, shard, answer); err != nil {
-		return err
-	}
-	return w.append(ctx, shard, record{
-		kind: "request", id: newRecordID(), contentType: "application/http;msgtype=request", date: answer.date,
-		fields: []string{"WARC-Target-URI", target, "WARC-Concurrent-To", answer.id},
-		head:   w.requestHead(target, item.Exchange.RequestHeader),
-	})
+	e.Before, err = w.opening(ctx, answer)
+	return e, err
 }
 
-func (w *warc) append(ctx context.Context, shard io.Writer, r record) error {
+// append writes a record that is not worth compressing.
+func (w *warc) append(ctx context.Context, out io.Writer, r record) error {
+	opening, err := w.opening(ctx, r)
+	if err != nil {
+		return err
+	}
+	return writeMember(ctx, out, w.framer, spool.Envelope{Before: opening}, r.body)
+}
+
+// opening returns a record's text up to its body. It is valid until the next.
+func (w *warc) opening(ctx context.Context, r record) ([]byte, error) {
 	w.digest.Reset()
 	w.digest.Write(r.head)
 	length := int64(len(r.head))
 	if r.body != nil {
 		length += r.body.Size()
 		if err := r.body.CopyTo(ctx, w.digest); err != nil {
-			return err
+			return nil, err
 		}
 	}
 
-	const end = "\r\n\r\n"
 	w.text.Reset()
 	w.text.WriteString("WARC/1.1")
 	w.addFields(
@@ -119,23 +142,27 @@ func (w *warc) append(ctx context.Context, shard io.Writer, r record) error {
 		"Content-Type", r.contentType, "Content-Length", strconv.FormatInt(length, 10),
 	)
 	w.addFields(r.fields...)
-	w.text.WriteString(end)
+	w.text.WriteString(blankLine)
 	w.text.Write(r.head)
+	return w.text.Bytes(), nil
+}
 
-	member := w.framer
-	if r.compress {
-		member = w.compressor
-	}
+// writeMember writes one record as a gzip member, and then what comes after it. The body may be nil.
+func writeMember(ctx context.Context, out io.Writer, member *gzip.Writer, e spool.Envelope, body *spool.Body) error {
 	// The writer keeps its first error for Close.
-	member.Reset(shard)
-	_, _ = member.Write(w.text.Bytes())
-	if r.body != nil {
-		if err := r.body.CopyTo(ctx, member); err != nil {
+	member.Reset(out)
+	_, _ = member.Write(e.Before)
+	if body != nil {
+		if err := body.CopyTo(ctx, member); err != nil {
 			return err
 		}
 	}
-	_, _ = member.Write([]byte(end))
-	return member.Close()
+	_, _ = member.Write([]byte(blankLine))
+	if err := member.Close(); err != nil {
+		return err
+	}
+	_, err := out.Write(e.After)
+	return err
 }
 
 // addFields takes names and values in turn, and puts each value on one line.

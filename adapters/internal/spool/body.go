@@ -18,6 +18,8 @@ var ErrTooLarge = errors.New("the body is over the size cap")
 // Body is the sink of one download, and then the place to read it from. One
 // goroutine uses it at a time.
 type Body struct {
+	Envelope Envelope
+
 	// ctx ends a wait for memory.
 	ctx    context.Context
 	spool  *Spool
@@ -35,6 +37,9 @@ type Body struct {
 	share  share
 	waited time.Duration
 }
+
+// Envelope is what has been made ready to go around a body in its store. The spool only carries it.
+type Envelope struct{ Before, After []byte }
 
 var _ core.Sink = (*Body)(nil)
 
