@@ -6,7 +6,8 @@ import "time"
 // survives a restart.
 type Deferral struct {
 	// Host is waited for. If it is the batch's own host the whole batch waits;
-	// otherwise, as with a redirect's target or a [Retry], only this URL does.
+	// otherwise, as with a redirect's target or a [Retry], only this URL does. A
+	// fetcher may therefore give an origin, which is no batch's host, to hold one URL.
 	Host  string
 	Until time.Time
 

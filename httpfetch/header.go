@@ -40,10 +40,13 @@ func (d *download) header() http.Header {
 		header, authorization = d.fetcher.headers.private, d.authorization
 	}
 	set := d.cookies.matching(d.at)
-	if authorization == "" && len(set) == 0 {
+	if authorization == "" && len(set) == 0 && !d.forRobots {
 		return header
 	}
 	header = header.Clone()
+	if d.forRobots {
+		header.Del("Range") // all its rules count
+	}
 	if authorization != "" {
 		header.Set("Authorization", authorization)
 	}

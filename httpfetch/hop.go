@@ -3,10 +3,8 @@ package httpfetch
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/urlflow/urlflow/core"
@@ -186,7 +184,7 @@ func redirectLocation(resp *http.Response) string {
 }
 
 func statusFailure(status int, refusal bool) *failure.Error {
-	f := failure.Permanent(core.HTTPError, "the server answered %s", strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))))
-	f.Transient = refusal || hostpolicy.IsTransient(status)
+	f := transport.StatusFailure(status)
+	f.Transient = f.Transient || refusal
 	return f
 }

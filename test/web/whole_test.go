@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/httpfetch"
@@ -213,4 +214,12 @@ func TestDamagedCodingIsNotOK(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRangeIsNotForRobots(t *testing.T) {
+	t.Parallel()
+	farm := origin.Start(t, 1, routes{robots: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.ServeContent(w, r, "", time.Time{}, strings.NewReader(denyEveryone))
+	})})
+	newClient(t, httpfetch.Config{Header: http.Header{"Range": {"bytes=0-3"}}}).get(farm.URLs[0] + "/a").want(core.RobotsDenied)
 }
