@@ -3,7 +3,6 @@ package httpfetch
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"time"
 
@@ -102,8 +101,8 @@ func (d *download) run(ctx context.Context, rawURL string) (err error) {
 }
 
 // try makes an attempt. It counts as one unless it is held back, or ends before
-// anything is tried. u is the URL of d.start.
-func (d *download) try(ctx context.Context, u *url.URL) error {
+// anything is tried.
+func (d *download) try(ctx context.Context) error {
 	if d.dirty {
 		if err := d.sink.Rewind(); err != nil {
 			return fmt.Errorf("discard a partial body: %w", err)
@@ -115,11 +114,11 @@ func (d *download) try(ctx context.Context, u *url.URL) error {
 
 	var err error
 	if d.resumed = d.resume(); d.resumed {
-		err = d.follow(ctx, d.at.URL())
+		err = d.follow(ctx)
 	}
 	if !d.resumed || d.mustRestart(err) {
 		d.attempt, d.note.Restarted = fresh, d.note.Restarted || d.resumed
-		err = d.follow(ctx, u)
+		err = d.follow(ctx)
 	}
 
 	failed, isFailure := failure.As(err)
@@ -132,10 +131,10 @@ func (d *download) try(ctx context.Context, u *url.URL) error {
 	return err
 }
 
-// follow goes along the chain of redirects from u, the URL of d.at, to its end.
-func (d *download) follow(ctx context.Context, u *url.URL) error {
+// follow goes along the chain of redirects from d.at to its end.
+func (d *download) follow(ctx context.Context) error {
 	for {
-		location, err := d.visit(ctx, u)
+		location, err := d.visit(ctx)
 		if err != nil || location == "" {
 			return err
 		}
@@ -150,13 +149,13 @@ func (d *download) follow(ctx context.Context, u *url.URL) error {
 			return failure.Permanent(core.BadResponse, "a redirect cannot be followed: %v", err)
 		}
 		d.visited = append(d.visited, d.at.Host)
-		d.at, u, d.result.FinalURL = next, next.URL(), next.String()
+		d.at, d.result.FinalURL = next, next.String()
 		d.redirectStatus = d.result.Status
 	}
 }
 
 // visit makes the present hop, and returns the Location if it is a redirect.
-func (d *download) visit(ctx context.Context, u *url.URL) (location string, err error) {
+func (d *download) visit(ctx context.Context) (location string, err error) {
 	if err := d.awaitHop(ctx); err != nil {
 		return "", err
 	}
@@ -179,7 +178,7 @@ func (d *download) visit(ctx context.Context, u *url.URL) (location string, err 
 	if err := d.checkRobots(ctx); err != nil {
 		return "", err
 	}
-	return d.hop(ctx, u)
+	return d.hop(ctx)
 }
 
 // canLeave reports whether the URL can be deferred and come back to the present hop.

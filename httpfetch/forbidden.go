@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/netip"
-	"net/url"
 	"time"
 
 	"github.com/urlflow/urlflow/core/hostpolicy"
@@ -39,7 +38,7 @@ func (d *download) judgeForbidden(until time.Time) (refusal bool) {
 }
 
 // settleDoubt ends a hop whose 403 is doubtful, with its own trial or another's finding.
-func (d *download) settleDoubt(ctx context.Context, u *url.URL) (location string, err error) {
+func (d *download) settleDoubt(ctx context.Context) (location string, err error) {
 	t := d.trial
 	if t.by != d {
 		d.trial = nil
@@ -55,7 +54,7 @@ func (d *download) settleDoubt(ctx context.Context, u *url.URL) (location string
 	defer func(urgent bool) { d.permit.Urgent = urgent }(d.permit.Urgent)
 	d.permit.Urgent = true // others are held, but may still fill the host's queue
 	d.result.Attempts, d.result.Status = d.result.Attempts+1, d.redirectStatus
-	return d.request(ctx, u)
+	return d.request(ctx)
 }
 
 // endTrial reports whether the download was making one.

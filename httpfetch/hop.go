@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/urlflow/urlflow/core"
@@ -20,16 +19,16 @@ const machineWait = time.Minute
 
 // hop gets the answer of the present hop, and returns the Location if that is a
 // redirect.
-func (d *download) hop(ctx context.Context, u *url.URL) (location string, err error) {
-	if location, err = d.request(ctx, u); d.trial != nil {
-		return d.settleDoubt(ctx, u)
+func (d *download) hop(ctx context.Context) (location string, err error) {
+	if location, err = d.request(ctx); d.trial != nil {
+		return d.settleDoubt(ctx)
 	}
 	return location, err
 }
 
 // request makes the exchange again, spending no attempt, while a failure is this
 // machine's or a trial holds it back.
-func (d *download) request(ctx context.Context, u *url.URL) (location string, err error) {
+func (d *download) request(ctx context.Context) (location string, err error) {
 	f := d.fetcher
 	var waited time.Duration
 	for {
@@ -39,7 +38,7 @@ func (d *download) request(ctx context.Context, u *url.URL) (location string, er
 		if err := d.awaitTrial(ctx); err != nil {
 			return "", err
 		}
-		if location, err = d.exchange(ctx, u); err == nil {
+		if location, err = d.exchange(ctx); err == nil {
 			return location, nil
 		}
 		if errors.Is(err, errOnTrial) {
@@ -74,13 +73,13 @@ func (d *download) uplinkFailed(ctx context.Context, err error) bool {
 }
 
 // exchange makes one request. It holds no permit afterwards, so chains cannot deadlock.
-func (d *download) exchange(ctx context.Context, u *url.URL) (location string, err error) {
+func (d *download) exchange(ctx context.Context) (location string, err error) {
 	f := d.fetcher
 	if _, err := d.checkOrigin(ctx); err != nil {
 		return "", err
 	}
 	d.hopBegan = time.Now()
-	via, err := f.transport.Route(ctx, d.at, u)
+	via, err := f.transport.Route(ctx, d.at)
 	if err != nil {
 		return "", err
 	}
@@ -104,7 +103,7 @@ func (d *download) exchange(ctx context.Context, u *url.URL) (location string, e
 		d.result.FetchedAt = d.hopBegan
 	}
 
-	x := f.transport.Begin(ctx, transport.Request{To: d.at, URL: u, Route: via, Header: d.header(), Gate: &d.permit, Spent: d.result.Duration})
+	x := f.transport.Begin(ctx, transport.Request{To: d.at, Route: via, Header: d.header(), Gate: &d.permit, Spent: d.result.Duration})
 	defer func() { d.result.Duration, err = x.End(err) }()
 	resp, err := x.Send() //nolint:bodyclose // End closes it
 	if err != nil {

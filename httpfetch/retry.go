@@ -21,8 +21,7 @@ import (
 // connections, all of which it would close after a failure.
 func (d *download) retry(ctx context.Context) error {
 	// Most downloads need one attempt, and are spared the client's cost.
-	u := d.start.URL()
-	if d.firstErr = d.try(ctx, u); d.firstErr == nil {
+	if d.firstErr = d.try(ctx); d.firstErr == nil {
 		return nil
 	}
 	client := retryablehttp.Client{
@@ -32,7 +31,7 @@ func (d *download) retry(ctx context.Context) error {
 		Backoff:      func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return d.backoff() },
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
-	req := http.Request{Method: http.MethodGet, URL: u, Header: http.Header{}}
+	req := http.Request{Method: http.MethodGet, URL: d.start.URL(), Header: http.Header{}}
 	resp, err := client.Do(&retryablehttp.Request{Request: req.WithContext(ctx)})
 	if err == nil {
 		return resp.Body.Close()
@@ -50,7 +49,7 @@ func (d *download) RoundTrip(req *http.Request) (*http.Response, error) {
 		d.firstErr = nil
 		return nil, err
 	}
-	if err := d.try(req.Context(), req.URL); err != nil {
+	if err := d.try(req.Context()); err != nil {
 		return nil, err
 	}
 	return &http.Response{StatusCode: d.result.Status, Body: http.NoBody}, nil

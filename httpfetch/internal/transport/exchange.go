@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"time"
 
 	"github.com/urlflow/urlflow/core"
@@ -16,9 +15,7 @@ import (
 
 // Request is a GET.
 type Request struct {
-	To weburl.Target
-	// URL is that of To.
-	URL    *url.URL
+	To     weburl.Target
 	Route  Route
 	Header http.Header
 	Gate   Gate

@@ -43,13 +43,12 @@ func (t *Transport) downloadIssuer(outer context.Context, url string) ([]byte, e
 }
 
 func (t *Transport) getIssuer(ctx context.Context, to weburl.Target) (data []byte, location string, err error) {
-	u := to.URL()
-	route, err := t.Route(ctx, to, u)
+	route, err := t.Route(ctx, to)
 	if err != nil {
 		return nil, "", err
 	}
 	header := http.Header{"User-Agent": {t.config.UserAgent}, "Accept": {"*/*"}}
-	x := t.Begin(ctx, Request{To: to, URL: u, Route: route, Header: header, Gate: openGate{}})
+	x := t.Begin(ctx, Request{To: to, Route: route, Header: header, Gate: openGate{}})
 	defer func() { _, err = x.End(err) }()
 	resp, err := x.Send() //nolint:bodyclose // End closes it
 	switch {

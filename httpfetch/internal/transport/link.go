@@ -82,7 +82,7 @@ func (l libraryLink) finish() bool  { return false }
 func (l libraryLink) get(ctx context.Context, r *Request) (*http.Response, bool, error) {
 	var heard atomic.Bool // set by the connection's own goroutine
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotFirstResponseByte: func() { heard.Store(true) }})
-	req := http.Request{Method: http.MethodGet, URL: r.To.WireURL(r.URL, r.Route.Proxied()), Host: r.host(), Header: r.Header}
+	req := http.Request{Method: http.MethodGet, URL: r.To.WireURL(r.Route.Proxied()), Host: r.host(), Header: r.Header}
 	response, err := l.RoundTrip(req.WithContext(ctx))
 	return response, heard.Load(), err
 }

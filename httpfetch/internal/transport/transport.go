@@ -84,10 +84,10 @@ func (r Route) Address() netip.Addr {
 	return r.addresses[0]
 }
 
-// Route looks a target up, and checks its addresses. u is the target's URL.
-func (t *Transport) Route(ctx context.Context, to weburl.Target, u *url.URL) (r Route, err error) {
+// Route looks a target up, and checks its addresses.
+func (t *Transport) Route(ctx context.Context, to weburl.Target) (r Route, err error) {
 	if t.config.Proxy != nil {
-		if r.proxy, err = t.config.Proxy(u); err != nil {
+		if r.proxy, err = t.config.Proxy(to.URL()); err != nil {
 			return r, fmt.Errorf("choose a proxy: %w", err)
 		}
 	}

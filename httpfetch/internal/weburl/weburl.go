@@ -123,15 +123,14 @@ func (t Target) Port() string {
 // DialAddress is the host and the port, as a dialler and TLS take them.
 func (t Target) DialAddress() string { return net.JoinHostPort(t.Host, t.Port()) }
 
-// WireURL is u, the URL of t, for a request that may go to a proxy. That needs
-// the origin, which net/http does not put before an opaque path.
-func (t Target) WireURL(u *url.URL, proxied bool) *url.URL {
-	if !proxied || t.Scheme != "http" || u.Opaque == "" || strings.HasPrefix(u.Opaque, "//") {
-		return u
+// WireURL is [Target.URL] for a request that may go to a proxy. That needs the
+// origin, which net/http does not put before an opaque path.
+func (t Target) WireURL(proxied bool) *url.URL {
+	u := t.URL()
+	if proxied && t.Scheme == "http" && u.Opaque != "" && !strings.HasPrefix(u.Opaque, "//") {
+		u.Opaque = "//" + t.Authority + u.Opaque
 	}
-	absolute := *u
-	absolute.Opaque = "//" + t.Authority + u.Opaque
-	return &absolute
+	return u
 }
 
 // URL returns a URL that net/http puts on the wire exactly as t is.
