@@ -47,7 +47,7 @@ func (d *download) save(x *transport.Exchange, resp *http.Response) error {
 		x.Discard()
 		return err
 	}
-	promised, err := promisedSize(resp, x.Header().Get("Range"))
+	promised, err := promisedSize(resp, field(x.Header(), "Range"))
 	if err != nil {
 		return err
 	}

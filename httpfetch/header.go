@@ -6,17 +6,18 @@ import (
 	"strings"
 
 	"github.com/urlflow/urlflow/httpfetch/internal/decode"
+	"github.com/urlflow/urlflow/httpfetch/internal/transport/http1"
 )
 
 // headers are the fixed part of every request. They are shared, and read-only.
 type headers struct {
 	// public goes to any origin, and into archives. private is that with the
 	// user's other headers, any of which may be a secret.
-	public, private http.Header
+	public, private *http1.Header
 }
 
 func newHeaders(config Config) headers {
-	h := headers{public: http.Header{"User-Agent": {config.UserAgent}, "Accept": {"*/*"}, "Accept-Encoding": {decode.Accepted}}}
+	public := http.Header{"User-Agent": {config.UserAgent}, "Accept": {"*/*"}, "Accept-Encoding": {decode.Accepted}}
 	given := http.Header{}
 	for name, values := range config.Header {
 		for _, value := range values {
@@ -25,16 +26,16 @@ func newHeaders(config Config) headers {
 	}
 	for name, values := range given {
 		if name == "User-Agent" || name == "From" || strings.HasPrefix(name, "Accept") {
-			h.public[name] = values
+			public[name] = values
 		}
 	}
-	h.private = maps.Clone(h.public)
-	maps.Copy(h.private, given)
-	return h
+	private := maps.Clone(public)
+	maps.Copy(private, given)
+	return headers{http1.NewHeader(public), http1.NewHeader(private)}
 }
 
 // header returns the headers for the present hop. Secrets go only to the origin of the URL as given.
-func (d *download) header() http.Header {
+func (d *download) header() *http1.Header {
 	header, authorization := d.fetcher.headers.public, ""
 	if !d.foreign && d.at.SameOrigin(d.start) {
 		header, authorization = d.fetcher.headers.private, d.authorization
@@ -43,15 +44,23 @@ func (d *download) header() http.Header {
 	if authorization == "" && len(set) == 0 && !d.forRobots {
 		return header
 	}
-	header = header.Clone()
+	fields := header.Fields.Clone()
 	if d.forRobots {
-		header.Del("Range") // all its rules count
+		fields.Del("Range") // all its rules count
 	}
 	if authorization != "" {
-		header.Set("Authorization", authorization)
+		fields.Set("Authorization", authorization)
 	}
 	if len(set) > 0 {
-		header.Set("Cookie", cookieHeader(header["Cookie"], set))
+		fields.Set("Cookie", cookieHeader(fields["Cookie"], set))
 	}
-	return header
+	return http1.NewHeader(fields)
+}
+
+// field is Get for a name in canonical form, which that spends most of its time checking.
+func field(header http.Header, name string) string {
+	if values := header[name]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
 }

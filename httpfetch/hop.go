@@ -121,9 +121,9 @@ func (d *download) exchange(ctx context.Context) (location string, err error) {
 
 func (d *download) receive(x *transport.Exchange, resp *http.Response, refusal bool) (location string, err error) {
 	d.result.Status = resp.StatusCode
-	d.result.ContentType = resp.Header.Get("Content-Type")
+	d.result.ContentType = field(resp.Header, "Content-Type")
 	if resp.StatusCode/100 == 2 {
-		d.result.Exchange = &core.Exchange{URL: d.at.String(), RequestHeader: d.fetcher.headers.public, ResponseHeader: resp.Header}
+		d.result.Exchange = &core.Exchange{URL: d.at.String(), RequestHeader: d.fetcher.headers.public.Fields, ResponseHeader: resp.Header}
 		return "", d.save(x, resp)
 	}
 

@@ -20,7 +20,7 @@ func (p part) size() int64 { return min(p.last, p.total-1) - p.first + 1 }
 
 // contentRange reads RFC 9110, section 14.4. Units other than bytes are no part of a file.
 func contentRange(header http.Header) (p part, ok bool) {
-	text, inBytes := strings.CutPrefix(strings.ToLower(header.Get("Content-Range")), "bytes")
+	text, inBytes := strings.CutPrefix(strings.ToLower(field(header, "Content-Range")), "bytes")
 	if !inBytes {
 		return part{}, false
 	}

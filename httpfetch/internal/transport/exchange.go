@@ -17,7 +17,7 @@ import (
 type Request struct {
 	To     weburl.Target
 	Route  Route
-	Header http.Header
+	Header *http1.Header
 	Gate   Gate
 	// Spent is what earlier hops have used of the attempt's time.
 	Spent time.Duration
@@ -54,7 +54,7 @@ func (t *Transport) Begin(ctx context.Context, request Request) *Exchange {
 }
 
 // Header is that of the request, and read-only.
-func (x *Exchange) Header() http.Header { return x.request.Header }
+func (x *Exchange) Header() http.Header { return x.request.Header.Fields }
 
 // Send returns the head of the answer. Its body is read through [Exchange.Body].
 func (x *Exchange) Send() (*http.Response, error) {

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
+	"github.com/urlflow/urlflow/httpfetch/internal/transport/http1"
 	"github.com/urlflow/urlflow/httpfetch/internal/wait"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
@@ -47,7 +48,7 @@ func (t *Transport) getIssuer(ctx context.Context, to weburl.Target) (data []byt
 	if err != nil {
 		return nil, "", err
 	}
-	header := http.Header{"User-Agent": {t.config.UserAgent}, "Accept": {"*/*"}}
+	header := http1.NewHeader(http.Header{"User-Agent": {t.config.UserAgent}, "Accept": {"*/*"}})
 	x := t.Begin(ctx, Request{To: to, Route: route, Header: header, Gate: openGate{}})
 	defer func() { _, err = x.End(err) }()
 	resp, err := x.Send() //nolint:bodyclose // End closes it

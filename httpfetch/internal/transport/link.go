@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -59,7 +58,7 @@ func (l *ownLink) check() error {
 
 func (l *ownLink) get(ctx context.Context, r *Request) (*http.Response, bool, error) {
 	l.detach = context.AfterFunc(ctx, l.interrupt)
-	response, err := l.conn.Get(http1.Request{Host: r.host(), Resource: r.To.Resource, Header: r.Header})
+	response, err := l.conn.Get(http1.Request{Authority: r.To.Authority, Resource: r.To.Resource, Header: r.Header})
 	return response, l.conn.Heard(), err
 }
 
@@ -82,12 +81,10 @@ func (l libraryLink) finish() bool  { return false }
 func (l libraryLink) get(ctx context.Context, r *Request) (*http.Response, bool, error) {
 	var heard atomic.Bool // set by the connection's own goroutine
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotFirstResponseByte: func() { heard.Store(true) }})
-	req := http.Request{Method: http.MethodGet, URL: r.To.WireURL(r.Route.Proxied()), Host: r.host(), Header: r.Header}
+	req := http.Request{Method: http.MethodGet, URL: r.To.WireURL(r.Route.Proxied()), Host: r.Header.Host(r.To.Authority), Header: r.Header.Fields}
 	response, err := l.RoundTrip(req.WithContext(ctx))
 	return response, heard.Load(), err
 }
-
-func (r *Request) host() string { return cmp.Or(r.Header.Get("Host"), r.To.Authority) }
 
 // newConnector returns what makes a [libraryLink], once it has been told how to dial.
 func (t *Transport) newConnector(http2 bool) *http.Transport {

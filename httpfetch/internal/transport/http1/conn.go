@@ -54,7 +54,7 @@ func NewConn(stream io.ReadWriter) *Conn {
 // The connection must be [Conn.Reusable], and [Conn.Peek] must just have found nothing.
 func (c *Conn) Get(request Request) (*http.Response, error) {
 	reused := c.used
-	c.used, c.busy, c.heard, c.last = true, true, false, asksToClose(request.Header)
+	c.used, c.busy, c.heard, c.last = true, true, false, request.Header.closes
 	defer c.trimScratch()
 
 	var err error

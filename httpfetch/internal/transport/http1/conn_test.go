@@ -35,7 +35,7 @@ type reading struct {
 func connTo(answers io.Reader) *Conn { return NewConn(stream{answers, io.Discard}) }
 
 func read(c *Conn) reading {
-	response, err := c.Get(Request{Host: "a.test", Resource: "/"})
+	response, err := c.Get(Request{"a.test", "/", NewHeader(nil)})
 	if err != nil {
 		return reading{err: err}
 	}
@@ -262,7 +262,7 @@ func TestBytesThatWereNotAskedFor(t *testing.T) {
 func TestABodyThatIsNotReadToItsEndAllowsNoReuse(t *testing.T) {
 	for _, answer := range []string{ok + five, ok + chunked + chunks} {
 		c := connTo(strings.NewReader(answer))
-		response, err := c.Get(Request{Host: "a.test", Resource: "/"})
+		response, err := c.Get(Request{"a.test", "/", NewHeader(nil)})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -276,15 +276,15 @@ func TestABodyThatIsNotReadToItsEndAllowsNoReuse(t *testing.T) {
 func TestRequestIsThatOfNetHTTP(t *testing.T) {
 	for _, header := range []http.Header{
 		{"User-Agent": {"urlflow"}, "Accept": {"*/*"}, "X-Many": {" a ", "", "K\xf6ln"}, "Cookie": {`a={"b":1}`}},
-		{"User-Agent": {""}, "Host": {"other"}, "Content-Length": {"5"}, "Transfer-Encoding": {"chunked"}, "Trailer": {"X"}},
+		{"User-Agent": {""}, "Host": {"köln.test"}, "Content-Length": {"5"}, "Transfer-Encoding": {"chunked"}, "Trailer": {"X"}},
 	} {
-		theirs, err := http.NewRequest(http.MethodGet, "http://köln.test:81/a?b", nil)
+		theirs, err := http.NewRequest(http.MethodGet, "http://a.test:81/a?b", nil)
 		if err != nil {
 			t.Fatal(err)
 		}
-		theirs.Header = header
+		theirs.Header, theirs.Host = header, header.Get("Host")
 		var want bytes.Buffer
-		got, err := Request{Host: "köln.test:81", Resource: "/a?b", Header: header}.append(nil)
+		got, err := Request{"a.test:81", "/a?b", NewHeader(header)}.append(nil)
 		if err = errors.Join(err, theirs.Write(&want)); err != nil || string(got) != want.String() {
 			t.Errorf("got %q (%v), want %q", got, err, &want)
 		}
@@ -293,15 +293,16 @@ func TestRequestIsThatOfNetHTTP(t *testing.T) {
 
 func TestNoTextOfARequestBecomesALineOfItsOwn(t *testing.T) {
 	for _, request := range []Request{
-		{Host: "a\r\nX: y", Resource: "/"},
-		{Host: "a", Resource: "/ HTTP/1.1\r\nX: y"},
-		{Host: "a", Resource: "/", Header: http.Header{"A": {"b\r\nX: y"}}},
-		{Host: "a", Resource: "/", Header: http.Header{"X: y\r\nA": {"b"}}},
+		{"a\r\nX: y", "/", NewHeader(nil)},
+		{"a", "/ HTTP/1.1\r\nX: y", NewHeader(nil)},
+		{"a", "/", NewHeader(http.Header{"Host": {"b\r\nX: y"}})},
+		{"a", "/", NewHeader(http.Header{"A": {"b\r\nX: y"}})},
+		{"a", "/", NewHeader(http.Header{"X: y\r\nA": {"b"}})},
 	} {
 		var sent bytes.Buffer
 		//nolint:bodyclose // there is none
 		if _, err := NewConn(stream{strings.NewReader(ok + five), &sent}).Get(request); !errors.Is(err, errBadRequest) || sent.Len() > 0 {
-			t.Errorf("%q: got %v, and %q was sent", request, err, &sent)
+			t.Errorf("%+v: got %v, and %q was sent", request, err, &sent)
 		}
 	}
 }

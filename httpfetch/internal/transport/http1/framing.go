@@ -79,7 +79,11 @@ func (c *Conn) contentLength(header http.Header) (int64, error) {
 
 // chunkings takes Transfer-Encoding out of the header, and returns how often it says "chunked".
 func (c *Conn) chunkings(header http.Header) (count int, err error) {
-	for _, value := range header["Transfer-Encoding"] {
+	values := header["Transfer-Encoding"]
+	if values != nil {
+		delete(header, "Transfer-Encoding")
+	}
+	for _, value := range values {
 		for coding := range strings.SplitSeq(value, ",") {
 			switch strings.ToLower(textproto.TrimString(coding)) {
 			case "chunked":
@@ -92,7 +96,6 @@ func (c *Conn) chunkings(header http.Header) (count int, err error) {
 			}
 		}
 	}
-	delete(header, "Transfer-Encoding")
 	return count, nil
 }
 

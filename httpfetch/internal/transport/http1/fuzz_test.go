@@ -106,7 +106,7 @@ func wellFormed(random *rand.Rand) string {
 	}
 	fields := func() (lines string) {
 		for range random.IntN(5) {
-			lines += "x" + text("aB-_9!~", 3) + ":" + text("ab \t,:;\"\xe9", 30) + "\r\n"
+			lines += pick("x", "X", "X-") + text("aaB-_9!~", 3) + pick(":", ": ") + text("ab \t,:;\"\xe9", 30) + "\r\n"
 		}
 		return lines
 	}

@@ -12,7 +12,11 @@ import (
 
 const errNoStatusLine = MalformedError("it does not begin with a status line")
 
-const protocol = "HTTP/"
+const (
+	protocol = "HTTP/"
+	// del is the one control character above the space.
+	del = 0x7f
+)
 
 // head is an answer's status line and header.
 type head struct {
@@ -43,6 +47,8 @@ func (c *Conn) readStatusLine(left *allowance) (status int, old bool, err error)
 		c.last = c.last || len(line) == 0 || len(line) != len(c.scratch)
 	}
 	switch {
+	case err == nil && string(line) == "HTTP/1.1 200 OK":
+		return http.StatusOK, false, nil
 	case err != nil && (len(line) < len(protocol) || hasProtocol(line)):
 		return 0, false, err
 	case !hasProtocol(line):
@@ -73,16 +79,14 @@ func (c *Conn) readHeader(left *allowance) (http.Header, error) {
 	}
 	// Names and values are parts of one string, and most lists of values of one slice.
 	header, values := make(http.Header, count), make([]string, count)
-	for line := range strings.Lines(text) {
-		written, value, found := strings.Cut(line, ":")
-		name := textproto.TrimString(written)
-		valid := found && httpguts.ValidHeaderFieldName(name)
-		if c.last = c.last || !valid || len(name) != len(written); !valid {
-			continue
-		}
-		name, value = textproto.CanonicalMIMEHeaderKey(name), strings.Trim(value, " \t\n")
-		if !httpguts.ValidHeaderFieldValue(value) {
-			c.last, value = true, withoutControls(name, value)
+	for text != "" {
+		var line string
+		line, text, _ = strings.Cut(text, "\n")
+		name, value, usual := usualField(line)
+		if !usual {
+			if name, value = c.unusualField(line); name == "" {
+				continue
+			}
 		}
 		if earlier, repeated := header[name]; repeated {
 			header[name] = append(earlier, value)
@@ -92,6 +96,44 @@ func (c *Conn) readHeader(left *allowance) (http.Header, error) {
 		}
 	}
 	return header, nil
+}
+
+// usualField reads a line in one pass, if it is spelt as nearly all are.
+func usualField(line string) (name, value string, ok bool) {
+	colon := 0
+	for initial := true; colon < len(line); colon++ {
+		b := line[colon]
+		if initial && (b < 'A' || b > 'Z') || !initial && (b < 'a' || b > 'z') && b != '-' {
+			break
+		}
+		initial = b == '-'
+	}
+	if colon == 0 || !strings.HasPrefix(line[colon:], ": ") {
+		return "", "", false
+	}
+	value = line[colon+len(": "):]
+	for i := range len(value) {
+		if value[i] < ' ' || value[i] == del {
+			return "", "", false
+		}
+	}
+	return line[:colon], value, value != "" && value[0] != ' ' && value[len(value)-1] != ' '
+}
+
+// unusualField reads any line. The name is empty if there is no valid one.
+func (c *Conn) unusualField(line string) (name, value string) {
+	written, value, found := strings.Cut(line, ":")
+	name = textproto.TrimString(written)
+	if !found || !httpguts.ValidHeaderFieldName(name) {
+		c.last = true
+		return "", ""
+	}
+	c.last = c.last || name != written
+	name, value = textproto.CanonicalMIMEHeaderKey(name), strings.Trim(value, " \t")
+	if !httpguts.ValidHeaderFieldValue(value) {
+		c.last, value = true, withoutControls(name, value)
+	}
+	return name, value
 }
 
 // readFieldLines reads up to an empty line. It returns one line for each field, with
@@ -120,7 +162,7 @@ func withoutControls(name, value string) string {
 	var mended []byte
 	for _, b := range []byte(value) {
 		switch {
-		case !isControl(rune(b)):
+		case b >= ' ' && b != del || b == '\t':
 			mended = append(mended, b)
 		case name == "Content-Length" || name == "Transfer-Encoding":
 			mended = append(mended, '?') // framing is not guessed at
@@ -132,5 +174,3 @@ func withoutControls(name, value string) string {
 	}
 	return textproto.TrimString(string(mended))
 }
-
-func isControl(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }

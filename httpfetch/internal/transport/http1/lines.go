@@ -2,7 +2,6 @@ package http1
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 )
@@ -39,9 +38,12 @@ func (c *Conn) appendLine(b []byte, left *allowance) ([]byte, error) {
 		b = append(b, part...)
 		switch {
 		case err == nil:
-			line := bytes.TrimRight(b[start:len(b)-1], "\r")
-			c.last = c.last || start+len(line)+len("\r\n") != len(b)
-			return b[:start+len(line)], nil
+			end := len(b) - 1
+			for end > start && b[end-1] == '\r' {
+				end--
+			}
+			c.last = c.last || end+len("\r\n") != len(b)
+			return b[:end], nil
 		case !errors.Is(err, bufio.ErrBufferFull):
 			return b, unexpected(err)
 		}

@@ -1,66 +1,81 @@
 package http1
 
 import (
+	"cmp"
 	"errors"
+	"maps"
 	"net/http"
 	"net/textproto"
 	"slices"
-	"strings"
 
 	"golang.org/x/net/http/httpguts"
 )
 
 var errBadRequest = errors.New("the request has a character that HTTP does not allow")
 
+// Header is that of any number of requests, checked and encoded once. It is read-only.
+type Header struct {
+	// Fields is what it was made of.
+	Fields http.Header
+	// host replaces that of the URL, unless it is empty.
+	host          string
+	lines         []byte
+	valid, closes bool
+}
+
+// NewHeader takes fields with canonical names. Those that announce a body are not sent.
+func NewHeader(fields http.Header) *Header {
+	host, err := httpguts.PunycodeHostPort(fields.Get("Host"))
+	h := &Header{Fields: fields, host: host, valid: err == nil, closes: asksToClose(fields)}
+	// The order is that of net/http, which sends what goes through a proxy.
+	if agent := fields.Get("User-Agent"); agent != "" {
+		h.add("User-Agent", agent)
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		switch name {
+		case "Host", "User-Agent", "Content-Length", "Transfer-Encoding", "Trailer":
+		default:
+			for _, value := range fields[name] {
+				h.add(name, value)
+			}
+		}
+	}
+	return h
+}
+
+func (h *Header) add(name, value string) {
+	h.valid = h.valid && httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value)
+	h.lines = append(h.lines, name+": "+textproto.TrimString(value)+"\r\n"...)
+}
+
+// Host returns the Host field of a request to that authority.
+func (h *Header) Host(authority string) string { return cmp.Or(h.host, authority) }
+
 // Request is a GET.
 type Request struct {
-	// Resource is the path and the query, as on the wire.
-	Host, Resource string
-	// Header has canonical names. Host, and those that announce a body, are left out.
-	Header http.Header
+	// Resource is the path and the query. Both are as on the wire.
+	Authority, Resource string
+	Header              *Header
 }
 
 func (r Request) append(b []byte) ([]byte, error) {
-	host, err := httpguts.PunycodeHostPort(r.Host)
-	if err != nil || !isWord(host) || !isWord(r.Resource) {
+	host := r.Header.Host(r.Authority)
+	if !r.Header.valid || !isWord(host) || !isWord(r.Resource) {
 		return b, errBadRequest
 	}
-	b = append(append(append(b, "GET "...), r.Resource...), " HTTP/1.1\r\n"...)
-	b = appendField(b, "Host", host)
-
-	// The order is that of net/http, which sends what goes through a proxy.
-	names := make([]string, 0, 8)
-	for name := range r.Header {
-		switch name {
-		case "Host", "Content-Length", "Transfer-Encoding", "Trailer":
-		default:
-			names = append(names, name)
-		}
+	for _, text := range []string{"GET ", r.Resource, " HTTP/1.1\r\nHost: ", host, "\r\n"} {
+		b = append(b, text...)
 	}
-	slices.Sort(names)
-	if i := slices.Index(names, "User-Agent"); i > 0 {
-		copy(names[1:], names[:i])
-		names[0] = "User-Agent"
-	}
-	for _, name := range names {
-		for _, value := range r.Header[name] {
-			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-				return b, errBadRequest
-			}
-			if value = textproto.TrimString(value); value != "" || name != "User-Agent" {
-				b = appendField(b, name, value)
-			}
-		}
-	}
-	return append(b, "\r\n"...), nil
-}
-
-func appendField(b []byte, name, value string) []byte {
-	return append(append(append(append(b, name...), ": "...), value...), "\r\n"...)
+	return append(append(b, r.Header.lines...), "\r\n"...), nil
 }
 
 func isWord(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || r == '\t' || isControl(r) })
+	for i := range len(text) {
+		if text[i] <= ' ' || text[i] == del {
+			return false
+		}
+	}
+	return text != ""
 }
 
 func asksToClose(header http.Header) bool {
