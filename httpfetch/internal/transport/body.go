@@ -32,7 +32,8 @@ type Body struct {
 
 // Body returns the body of the answer. It fails past limit bytes, unless that is zero.
 func (x *Exchange) Body(limit int64) *Body {
-	return &Body{exchange: x, limit: limit, coded: len(x.response.Header["Content-Encoding"]) > 0}
+	x.body = Body{exchange: x, limit: limit, coded: len(x.response.Header["Content-Encoding"]) > 0}
+	return &x.body
 }
 
 func (b *Body) Read(p []byte) (int, error) {

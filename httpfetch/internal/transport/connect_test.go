@@ -66,7 +66,7 @@ func TestAddressesAreRaced(t *testing.T) {
 					}
 					transport.pool.put(conn, false)
 				}
-				if open := transport.pool.open.Load(); open != 0 {
+				if open := transport.pool.open.Load(); open != 0 || len(transport.pool.groups) != 0 {
 					t.Errorf("%s: %d sockets are left", c.addresses, open)
 				}
 			}

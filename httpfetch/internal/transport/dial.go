@@ -45,8 +45,7 @@ func (t *Transport) dial(ctx context.Context, to weburl.Target, route Route, q q
 			if q.handshake != known {
 				t.quirks.note(to, func(noted *quirks) { noted.handshake = q.handshake })
 			}
-			c.key = keyOf(to, route, q)
-			t.pool.add(c)
+			t.pool.add(keyOf(to, route, q), c)
 			return c, nil
 		}
 		cause, inHandshake := errors.AsType[handshakeError](err)

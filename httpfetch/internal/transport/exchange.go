@@ -13,6 +13,9 @@ import (
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
+// noWait is more than it takes to pass an open gate.
+const noWait = 50 * time.Microsecond
+
 // Request is a GET.
 type Request struct {
 	To     weburl.Target
@@ -38,18 +41,23 @@ type Gate interface {
 // Exchange is one request on the wire, from dialling to the end of its body. It
 // belongs to one goroutine.
 type Exchange struct {
-	watchdog
+	*watchdog
 	transport *Transport
 	request   Request
 	quirks    quirks
 	conn      *conn
 	response  *http.Response
+	body      Body
 }
 
-// Begin starts a request's clock. A call of [Exchange.End] must follow.
+// Begin makes a request ready. A call of [Exchange.End] must follow.
 func (t *Transport) Begin(ctx context.Context, request Request) *Exchange {
-	x := &Exchange{transport: t, request: request}
-	x.watch(ctx, &t.config, request.Gate, request.Spent)
+	x, ok := t.exchanges.Get().(*Exchange)
+	if !ok {
+		x = &Exchange{watchdog: newWatchdog(&t.config)}
+	}
+	x.transport, x.request = t, request
+	x.watch(ctx, request.Gate, request.Spent)
 	return x
 }
 
@@ -60,12 +68,11 @@ func (x *Exchange) Header() http.Header { return x.request.Header.Fields }
 func (x *Exchange) Send() (*http.Response, error) {
 	t, r := x.transport, &x.request
 	x.quirks = t.quirks.of(r.To)
-	x.takeIdle()
-	stale, err := x.roundTrip(true)
+	stale, err := x.roundTrip(x.takeIdle(), true)
 	if stale {
 		x.pause()
 		x.drop()
-		_, err = x.roundTrip(false)
+		_, err = x.roundTrip(false, false)
 	}
 	if r.Route.Proxied() {
 		x.pause()
@@ -77,19 +84,15 @@ func (x *Exchange) Send() (*http.Response, error) {
 	return x.response, nil
 }
 
-// takeIdle takes a connection from the pool, if that has one which works. One that has
-// rested is checked here too, since finding out past the gate wastes a turn of the host.
-func (x *Exchange) takeIdle() {
-	const moment = time.Millisecond
+// takeIdle takes a connection from the pool, if that has one which works. To find out
+// only past the gate would waste a turn of the host.
+func (x *Exchange) takeIdle() (found bool) {
 	for key := keyOf(x.request.To, x.request.Route, x.quirks); !x.quirks.overruns; x.drop() {
-		var idleSince time.Time
-		if x.conn, idleSince = x.transport.pool.take(key); x.conn == nil {
-			return
-		}
-		if x.conn.hasRoom() && (x.since.Sub(idleSince) < moment || x.check() == nil) {
-			return
+		if x.conn = x.transport.pool.take(key); x.conn == nil || x.conn.hasRoom() && x.check() == nil {
+			break
 		}
 	}
+	return x.conn != nil
 }
 
 func (x *Exchange) check() error {
@@ -114,10 +117,10 @@ func (x *Exchange) drop() {
 	x.conn, x.response = nil, nil
 }
 
-// roundTrip dials if it has no connection. stale means that the failure may only be that
+// roundTrip dials unless it reuses a connection. stale means that the failure may only be that
 // of a connection which was idle, and that a new one should be tried; only a first is stale.
-func (x *Exchange) roundTrip(first bool) (stale bool, err error) {
-	r, reused := &x.request, x.conn != nil
+func (x *Exchange) roundTrip(reused, first bool) (stale bool, err error) {
+	r := &x.request
 	if !reused {
 		ctx := x.cancellable()
 		x.expectConnection()
@@ -126,11 +129,12 @@ func (x *Exchange) roundTrip(first bool) (stale bool, err error) {
 		}
 	}
 	x.pause()
+	checked := x.now()
 	if err = r.Gate.Send(x.ctx, x.conn.address); err != nil || x.cancelled() {
 		return false, x.blameAt(failure.Unanswered, err)
 	}
-	// A new connection too may have been idle for long, at the gate.
-	if first && x.check() != nil {
+	// It was idle at the gate too, new or not.
+	if first && x.now()-checked > noWait && x.check() != nil {
 		return true, nil
 	}
 	ctx := x.ctx
@@ -155,26 +159,38 @@ func (x *Exchange) roundTrip(first bool) (stale bool, err error) {
 	return reused && !heard && !x.cancelled(), x.blameAt(failure.Unanswered, requestFailure(err, heard))
 }
 
-// End frees the connection. It takes the error that the exchange ended with, if
-// any, and returns that error and the time that the attempt has used.
+// End frees the connection, and is the last use of the exchange and its body. It takes
+// the error that the exchange ended with, if any, and returns that error and the time
+// that the attempt has used.
 func (x *Exchange) End(err error) (time.Duration, error) {
 	if x.response != nil {
 		_ = x.response.Body.Close()
 	}
-	spent := x.finish()
-	if x.conn == nil {
-		return spent, err
+	t, spent := x.transport, x.finish()
+	if x.conn != nil {
+		err = x.putBack(err)
 	}
+	x.ctx, x.gate = nil, nil
+	*x = Exchange{watchdog: x.watchdog}
+	t.exchanges.Put(x)
+	return spent, err
+}
+
+func (x *Exchange) putBack(err error) error {
 	if x.conn.finish() {
 		x.noteOverrun()
 	}
+	if !x.conn.http2 {
+		x.transport.pool.put(x.conn, !x.quirks.overruns && !x.expired.Load())
+		return err
+	}
 	failed, ok := failure.As(err)
 	// HTTP/1.1 might have fared better.
-	blamed := ok && x.conn.http2 && (failed.Stage == failure.Unanswered || failed.Outcome == core.Truncated) && x.ctx.Err() == nil
-	x.transport.pool.put(x.conn, !blamed && (x.conn.http2 || !x.quirks.overruns && !x.expired.Load()))
-	if blamed {
-		x.transport.avoidHTTP2(x.request.To)
-		err = failure.Transient(failed.Outcome, "%s", failed.Reason).At(failed.Stage)
+	blamed := ok && (failed.Stage == failure.Unanswered || failed.Outcome == core.Truncated) && x.ctx.Err() == nil
+	x.transport.pool.put(x.conn, !blamed)
+	if !blamed {
+		return err
 	}
-	return spent, err
+	x.transport.avoidHTTP2(x.request.To)
+	return failure.Transient(failed.Outcome, "%s", failed.Reason).At(failed.Stage)
 }

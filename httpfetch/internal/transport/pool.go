@@ -20,7 +20,7 @@ type poolKey struct {
 // conn serves one request at a time, or several if it speaks HTTP/2.
 type conn struct {
 	link
-	key   poolKey
+	group *group
 	http2 bool
 	// address is that of the server, and invalid behind a proxy.
 	address netip.Addr
@@ -33,13 +33,21 @@ type conn struct {
 	idleSince time.Time
 }
 
+// group is the connections with one key.
+type group struct {
+	key  poolKey
+	size int
+	// offered has those that further requests may take, the newest last.
+	offered []*conn
+}
+
 // pool keeps connections for further requests, and bounds how many are open.
 type pool struct {
 	open           atomic.Int64
 	limit, maxIdle int
 
-	mu      sync.Mutex
-	offered map[poolKey][]*conn
+	mu     sync.Mutex
+	groups map[poolKey]*group
 	// idle holds the connections without users, the oldest first.
 	idle   list.List
 	expiry *time.Timer
@@ -47,31 +55,35 @@ type pool struct {
 }
 
 func newPool(limit int) *pool {
-	return &pool{limit: limit, maxIdle: max(limit/2, 1), offered: map[poolKey][]*conn{}}
+	return &pool{limit: limit, maxIdle: max(limit/2, 1), groups: map[poolKey]*group{}}
 }
 
 // take returns a connection that may carry a request, or nil. A call of put must follow.
-func (p *pool) take(key poolKey) (_ *conn, idleSince time.Time) {
+func (p *pool) take(key poolKey) *conn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	conns := p.offered[key]
-	if len(conns) == 0 {
-		return nil, time.Time{}
+	g := p.groups[key]
+	if g == nil || len(g.offered) == 0 {
+		return nil
 	}
-	c := conns[len(conns)-1]
+	c := g.offered[len(g.offered)-1]
 	c.users++
 	if !c.http2 {
 		p.withdraw(c)
 	}
 	p.leaveIdle(c)
-	return c, c.idleSince
+	return c
 }
 
 // add takes in a new connection, which is in use. A call of put must follow.
-func (p *pool) add(c *conn) {
+func (p *pool) add(key poolKey, c *conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	c.users = 1
+	if p.groups[key] == nil {
+		p.groups[key] = &group{key: key}
+	}
+	c.group, c.users = p.groups[key], 1
+	c.group.size++
 	if c.http2 {
 		p.offer(c)
 	}
@@ -89,6 +101,7 @@ func (p *pool) put(c *conn, again bool) {
 		p.offer(c)
 	}
 	if c.users--; c.users == 0 && !c.offered {
+		p.remove(c)
 		surplus = c
 	} else if c.users == 0 {
 		c.idle, c.idleSince = p.idle.PushBack(c), time.Now()
@@ -140,10 +153,12 @@ func (p *pool) closeIdle(forGood bool) {
 
 func (p *pool) closeIdleWith(key poolKey) {
 	p.mu.Lock()
-	idle := slices.DeleteFunc(slices.Clone(p.offered[key]), func(c *conn) bool { return c.users > 0 })
+	var idle []*conn
+	if g := p.groups[key]; g != nil {
+		idle = slices.DeleteFunc(slices.Clone(g.offered), func(c *conn) bool { return c.users > 0 })
+	}
 	for _, c := range idle {
-		p.leaveIdle(c)
-		p.withdraw(c)
+		p.remove(c)
 	}
 	p.mu.Unlock()
 	for _, c := range idle {
@@ -175,18 +190,21 @@ func (p *pool) hasSpare() bool {
 // The methods below need p.mu.
 
 func (p *pool) offer(c *conn) {
-	p.offered[c.key], c.offered = append(p.offered[c.key], c), true
+	c.group.offered, c.offered = append(c.group.offered, c), true
 }
 
 func (p *pool) withdraw(c *conn) {
-	if !c.offered {
-		return
+	if c.offered {
+		c.group.offered, c.offered = slices.DeleteFunc(c.group.offered, func(other *conn) bool { return other == c }), false
 	}
-	c.offered = false
-	if others := slices.DeleteFunc(p.offered[c.key], func(other *conn) bool { return other == c }); len(others) > 0 {
-		p.offered[c.key] = others
-	} else {
-		delete(p.offered, c.key)
+}
+
+// remove forgets a connection without users, which the caller closes.
+func (p *pool) remove(c *conn) {
+	p.leaveIdle(c)
+	p.withdraw(c)
+	if c.group.size--; c.group.size == 0 {
+		delete(p.groups, c.group.key)
 	}
 }
 
@@ -205,7 +223,6 @@ func (p *pool) removeOldest(since time.Time) *conn {
 	if c.idleSince.After(since) {
 		return nil
 	}
-	p.leaveIdle(c)
-	p.withdraw(c)
+	p.remove(c)
 	return c
 }

@@ -14,6 +14,7 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -49,6 +50,7 @@ type Transport struct {
 	handshakes *handshake.Policy
 	quirks     quirkBook
 
+	exchanges   sync.Pool
 	proxyWorked atomic.Bool
 }
 

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,31 +15,46 @@ import (
 // longer, since a saturated link makes gaps there, and more requests would not help.
 const stallBeforeHead, stallInBody = time.Second, 5 * time.Second
 
+// moment is the time since a watchdog was made. It costs a third of a [time.Time], and a
+// request needs ten.
+type moment = time.Duration
+
+const never = moment(math.MaxInt64)
+
 // watchdog cancels a request when its attempt is out of time or its server is silent
-// for too long, and tells its gate of a shorter silence. One timer does it all. Its
-// methods belong to one goroutine.
+// for too long, and tells its gate of a shorter silence. One timer does it all, for one
+// request after another. Its methods belong to one goroutine.
 type watchdog struct {
-	// ctx is the caller's.
-	ctx    context.Context
 	config *Config
-	gate   Gate
+	made   time.Time
+	// ctx is the caller's.
+	ctx  context.Context
+	gate Gate
 	// The attempt has used spent, and all the time from since on.
 	spent  time.Duration
-	since  time.Time
+	since  moment
 	paused bool
 
-	// mu guards what the timer sees. A zero time is never.
+	// mu guards what the timer sees.
 	mu                         sync.Mutex
 	timer                      *time.Timer
-	firesAt, stallAt, cancelAt time.Time
+	firesAt, stallAt, cancelAt moment
 	stalled                    bool
 	cancel                     context.CancelFunc
 	closes                     *conn
 	expired                    atomic.Bool
 }
 
-func (w *watchdog) watch(ctx context.Context, config *Config, gate Gate, spent time.Duration) {
-	w.ctx, w.config, w.gate, w.spent, w.since = ctx, config, gate, spent, time.Now()
+func newWatchdog(config *Config) *watchdog {
+	return &watchdog{config: config, made: time.Now(), firesAt: never, stallAt: never, cancelAt: never}
+}
+
+func (w *watchdog) now() moment { return time.Since(w.made) }
+
+// watch begins a request. Its clock runs from the first wait for the server.
+func (w *watchdog) watch(ctx context.Context, gate Gate, spent time.Duration) {
+	w.ctx, w.gate, w.spent, w.paused = ctx, gate, spent, true
+	w.expired.Store(false)
 }
 
 // cancellable returns a context that the watchdog ends.
@@ -65,21 +81,21 @@ func (w *watchdog) elapsed() time.Duration {
 	if w.paused {
 		return w.spent
 	}
-	return w.spent + time.Since(w.since)
+	return w.spent + w.now() - w.since
 }
 
 // allow cancels the request after limit, or sooner if the attempt runs out of time.
 // It stalls after stall, unless that is zero. It reports whether it had stalled.
 func (w *watchdog) allow(limit, stall time.Duration) (stalled bool) {
-	now := time.Now()
+	now := w.now()
 	if w.paused {
 		w.since, w.paused = now, false
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.cancelAt, w.stallAt = now.Add(min(limit, w.config.Timeout-w.spent-now.Sub(w.since))), time.Time{}
+	w.cancelAt, w.stallAt = now+min(limit, w.config.Timeout-w.spent-(now-w.since), never-now), never
 	if stall > 0 {
-		w.stallAt = now.Add(stall)
+		w.stallAt = now + stall
 	}
 	w.arm(now)
 	stalled, w.stalled = w.stalled, false
@@ -87,18 +103,15 @@ func (w *watchdog) allow(limit, stall time.Duration) (stalled bool) {
 }
 
 // arm only ever moves the timer forward, so most calls leave it alone.
-func (w *watchdog) arm(now time.Time) {
-	next := w.cancelAt
-	if !w.stallAt.IsZero() && w.stallAt.Before(next) {
-		next = w.stallAt
-	}
+func (w *watchdog) arm(now moment) {
+	next := min(w.cancelAt, w.stallAt)
 	switch {
-	case !w.firesAt.IsZero() && !next.Before(w.firesAt):
+	case next >= w.firesAt:
 		return
 	case w.timer == nil:
-		w.timer = time.AfterFunc(next.Sub(now), w.fire)
+		w.timer = time.AfterFunc(next-now, w.fire)
 	default:
-		w.timer.Reset(next.Sub(now))
+		w.timer.Reset(next - now)
 	}
 	w.firesAt = next
 }
@@ -106,10 +119,10 @@ func (w *watchdog) arm(now time.Time) {
 func (w *watchdog) fire() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.firesAt = time.Time{}
-	switch now := time.Now(); {
-	case w.cancelAt.IsZero():
-	case !now.Before(w.cancelAt):
+	w.firesAt = never
+	switch now := w.now(); {
+	case w.cancelAt == never && w.stallAt == never:
+	case now >= w.cancelAt:
 		w.expired.Store(true)
 		if w.cancel != nil {
 			w.cancel()
@@ -117,8 +130,8 @@ func (w *watchdog) fire() {
 			_ = w.closes.Close()
 		}
 	default:
-		if !w.stallAt.IsZero() && !now.Before(w.stallAt) {
-			w.stallAt, w.stalled = time.Time{}, true
+		if now >= w.stallAt {
+			w.stallAt, w.stalled = never, true
 			w.gate.Stall()
 		}
 		w.arm(now)
@@ -152,18 +165,25 @@ func (w *watchdog) gotData() error {
 
 // pause stops the attempt's clock until the next wait for the server.
 func (w *watchdog) pause() {
+	if w.paused {
+		return
+	}
 	w.spent, w.paused = w.elapsed(), true
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.cancelAt = time.Time{}
+	w.cancelAt, w.stallAt = never, never
 }
 
-// finish returns the time that the attempt has used.
+// finish returns the time that the attempt has used. It leaves a timer that is soon
+// due to the next request, which would only set it again.
 func (w *watchdog) finish() time.Duration {
 	w.pause()
 	w.cancelWith(nil, nil)
-	if w.timer != nil {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.stalled = false; w.firesAt != never && w.firesAt > w.since+stallBeforeHead {
 		w.timer.Stop()
+		w.firesAt = never
 	}
 	return w.spent
 }
