@@ -69,7 +69,7 @@ func (b *backends) use(s settings.Settings) (lanes.Config, error) {
 	// to keep a request in flight.
 	const lanesPerRequest, minLanes = 4, 1024
 	config := lanes.Config{
-		Fetcher: guarded{fetcher, b.logger}, MinWindow: 2 * s.HostConcurrency, MaxBody: int64(s.MaxBody), MaxPause: s.MaxPause,
+		Fetcher: &guarded{fetcher, b.logger}, MinWindow: 2 * s.HostConcurrency, MaxBody: int64(s.MaxBody), MaxPause: s.MaxPause,
 		MaxActive: max(lanesPerRequest*s.Concurrency, minLanes), MaxStalled: maxStalled, Crowded: b.pacer.Crowded,
 	}
 	factory, _ := b.find(s.Fetcher)

@@ -18,20 +18,26 @@ type guarded struct {
 	logger  *slog.Logger
 }
 
-func (g guarded) ProcessURL(ctx context.Context, req core.Request, body core.Sink) (result core.Result, err error) {
-	broken := func(reason string) core.Result {
-		return core.Result{Outcome: core.BadResponse, Attempts: req.Attempts + 1, Error: reason}
-	}
+func (g *guarded) ProcessURL(ctx context.Context, req core.Request, body core.Sink) (result core.Result, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			g.logger.Error("the fetcher panicked", "url", results.Redact(req.URL), "cause", cause, "stack", string(debug.Stack()))
-			result, err = broken("the fetcher panicked; the log has its stack"), nil
+			result, err = broken(req, "the fetcher panicked; the log has its stack"), nil
 		}
 	}()
-	result, err = g.fetcher.ProcessURL(ctx, req, body)
-	deferred := result.Outcome == "" && result.Deferral != nil
-	if err == nil && !deferred && result.Outcome != core.OK && !slices.Contains(core.Outcomes(), result.Outcome) {
-		result = broken(fmt.Sprintf("the fetcher gave the unknown outcome %.40q", result.Outcome))
+	if result, err = g.fetcher.ProcessURL(ctx, req, body); err == nil && result.Outcome != core.OK {
+		checkOutcome(req, &result)
 	}
 	return result, err
+}
+
+func checkOutcome(req core.Request, result *core.Result) {
+	deferred := result.Outcome == "" && result.Deferral != nil
+	if !deferred && !slices.Contains(core.Outcomes(), result.Outcome) {
+		*result = broken(req, fmt.Sprintf("the fetcher gave the unknown outcome %.40q", result.Outcome))
+	}
+}
+
+func broken(req core.Request, reason string) core.Result {
+	return core.Result{Outcome: core.BadResponse, Attempts: req.Attempts + 1, Error: reason}
 }

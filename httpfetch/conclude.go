@@ -11,9 +11,9 @@ import (
 	"github.com/urlflow/urlflow/httpfetch/internal/pace"
 )
 
-// conclude turns how a download ended into a result or a deferral, or leaves it an
+// conclude turns how a download ended into its result, which may be a deferral, or leaves it an
 // error of this machine.
-func (d *download) conclude(err error) (core.Result, error) {
+func (d *download) conclude(err error) error {
 	held, isHeld := errors.AsType[*pace.HeldError](err)
 	failed, isFailure := failure.As(err)
 	switch {
@@ -22,7 +22,7 @@ func (d *download) conclude(err error) (core.Result, error) {
 	case isHeld:
 		d.postpone(held, true)
 	case !isFailure:
-		return core.Result{}, err
+		return err
 	case d.pause != nil:
 		// A 403 may also be that of a signed hop which has expired.
 		d.postpone(d.pause, d.result.Status != http.StatusForbidden)
@@ -38,7 +38,7 @@ func (d *download) conclude(err error) (core.Result, error) {
 	default:
 		d.fail(failed)
 	}
-	return d.result, nil
+	return nil
 }
 
 func (d *download) fail(failed *failure.Error) {

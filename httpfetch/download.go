@@ -81,13 +81,25 @@ type attempt struct {
 }
 
 func (f *Fetcher) newDownload(req core.Request, sink core.Sink) *download {
-	d := &download{fetcher: f, queue: req.Queue, sink: sink, maxBody: req.MaxBody}
+	d, ok := f.downloads.Get().(*download)
+	if !ok {
+		d = new(download)
+	}
+	d.fetcher, d.queue, d.sink, d.maxBody = f, req.Queue, sink, req.MaxBody
 	d.result.Attempts = req.Attempts
-	d.permit = permit{pace.Permit{Pacer: f.pacer, Urgent: req.Queue != nil && req.Queue.Urgent}, d}
+	d.permit.Pacer, d.permit.Urgent, d.permit.of = f.pacer, req.Queue != nil && req.Queue.Urgent, d
 	return d
 }
 
-func (d *download) run(ctx context.Context, rawURL string) (err error) {
+// recycle is the last use of a download. Its memory is still in the processor's cache,
+// as new memory would not be.
+func (f *Fetcher) recycle(d *download) {
+	*d = download{}
+	f.downloads.Put(d)
+}
+
+// prepare reads the URL, and what was stored of earlier calls.
+func (d *download) prepare(rawURL string) (err error) {
 	if d.start, d.authorization, err = weburl.Parse(rawURL); err != nil {
 		return failure.Permanent(core.InvalidURL, "%v", err)
 	}
@@ -97,7 +109,7 @@ func (d *download) run(ctx context.Context, rawURL string) (err error) {
 		d.triedBefore = d.tries()
 		d.fetcher.origins.restore(d.queue.Outage)
 	}
-	return d.retry(ctx)
+	return nil
 }
 
 // try makes an attempt. It counts as one unless it is held back, or ends before
@@ -109,15 +121,18 @@ func (d *download) try(ctx context.Context) error {
 		}
 		d.dirty = false
 	}
-	fresh := attempt{result: core.Result{Attempts: d.result.Attempts + 1}, at: d.start, visited: slices.Clip(d.inherited)}
-	d.attempt = fresh
+	number := d.result.Attempts + 1
+	d.begin(number)
 
 	var err error
 	if d.resumed = d.resume(); d.resumed {
 		err = d.follow(ctx)
 	}
-	if !d.resumed || d.mustRestart(err) {
-		d.attempt, d.note.Restarted = fresh, d.note.Restarted || d.resumed
+	if d.resumed && d.mustRestart(err) {
+		d.begin(number)
+		d.note.Restarted = true
+	}
+	if !d.resumed {
 		err = d.follow(ctx)
 	}
 
@@ -129,6 +144,12 @@ func (d *download) try(ctx context.Context) error {
 		d.blame(failed)
 	}
 	return err
+}
+
+// begin puts the download at the start of its chain.
+func (d *download) begin(number int) {
+	d.attempt = attempt{}
+	d.result.Attempts, d.at, d.visited = number, d.start, slices.Clip(d.inherited)
 }
 
 // follow goes along the chain of redirects from d.at to its end.

@@ -15,14 +15,14 @@ import (
 
 // Fetcher downloads over HTTP. It is safe for concurrent use.
 type Fetcher struct {
-	config    Config
-	headers   headers
-	pacer     *pace.Pacer
-	transport *transport.Transport
-	robots    *robots.Cache
-	origins   *origins
-	uplink    *uplink.Monitor
-	buffers   sync.Pool
+	config             Config
+	headers            headers
+	pacer              *pace.Pacer
+	transport          *transport.Transport
+	robots             *robots.Cache
+	origins            *origins
+	uplink             *uplink.Monitor
+	buffers, downloads sync.Pool
 }
 
 var _ core.Fetcher = (*Fetcher)(nil)
@@ -67,19 +67,30 @@ func (f *Fetcher) ProcessURL(ctx context.Context, req core.Request, body core.Si
 		return core.Result{}, err
 	}
 	d := f.newDownload(req, body)
-	err := d.run(ctx, req.URL)
+	defer f.recycle(d)
+	err := d.prepare(req.URL)
+	if err == nil {
+		err = d.retry(ctx)
+	}
 	if err != nil && ctx.Err() != nil {
 		return core.Result{}, ctx.Err()
 	}
-	result, err := d.conclude(err)
-	if req.Queue != nil && req.Queue.Backlog <= 1 && result.Deferral == nil {
-		// On a list of small hosts, idle connections would otherwise be most of the memory.
-		f.transport.CloseIdleTo(d.start)
-		if d.at.Host == d.home && !d.at.SameOrigin(d.start) {
-			f.transport.CloseIdleTo(d.at)
-		}
+	if err := d.conclude(err); err != nil {
+		return core.Result{}, err
 	}
-	return result, err
+	if d.queue != nil && d.queue.Backlog <= 1 && d.result.Deferral == nil {
+		d.closeIdle()
+	}
+	return d.result, nil
+}
+
+// closeIdle follows a host's last URL. On a list of small hosts, idle connections would
+// otherwise be most of the memory.
+func (d *download) closeIdle() {
+	d.fetcher.transport.CloseIdleTo(d.start)
+	if d.at.Host == d.home && !d.at.SameOrigin(d.start) {
+		d.fetcher.transport.CloseIdleTo(d.at)
+	}
 }
 
 // Close closes the idle connections. Downloads that are under way run on.

@@ -15,15 +15,18 @@ import (
 )
 
 // retry makes attempts until one ends for good or is to be deferred, and returns that one's error.
-//
-// The client's transport is the download itself. Its unit of retrying is thus a
-// whole attempt, redirects and body included, and it cannot reach the shared
-// connections, all of which it would close after a failure.
 func (d *download) retry(ctx context.Context) error {
 	// Most downloads need one attempt, and are spared the client's cost.
 	if d.firstErr = d.try(ctx); d.firstErr == nil {
 		return nil
 	}
+	return d.retryWithClient(ctx)
+}
+
+// retryWithClient makes the download itself the client's transport. Its unit of
+// retrying is thus a whole attempt, redirects and body included, and it cannot reach
+// the shared connections, all of which it would close after a failure.
+func (d *download) retryWithClient(ctx context.Context) error {
 	client := retryablehttp.Client{
 		HTTPClient:   &http.Client{Transport: d},
 		RetryMax:     d.fetcher.config.Retries,
