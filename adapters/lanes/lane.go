@@ -19,6 +19,8 @@ const (
 	// maxWorkers bounds the downloads of one lane. Most of that many have been
 	// redirected to other hosts.
 	maxWorkers = 1024
+	// blockSize bounds the downloads that are allocated together.
+	blockSize = 32
 )
 
 // Lane runs the downloads of one host. It is safe for concurrent use.
@@ -117,12 +119,18 @@ func (l *Lane) start(entries []core.Entry, batch core.Batch, backlog int) {
 	}
 
 	window := config.window(rate, l.pace)
+	// Downloads are begun, collected and released in order, which is quicker if they lie so.
+	var block []download
 	for i, entry := range entries {
 		if len(l.queue) >= window {
 			break
 		}
 		if l.downloads[entry.ID] == nil {
-			d := &download{id: entry.ID, url: entry.URL, resume: entry.Resume, attempts: entry.Attempts}
+			if len(block) == 0 {
+				block = make([]download, min(len(entries)-i, window-len(l.queue), blockSize))
+			}
+			d := &block[0]
+			*d, block = download{id: entry.ID, url: entry.URL, resume: entry.Resume, attempts: entry.Attempts}, block[1:]
 			l.downloads[d.id] = d
 			l.queue, l.reach = append(l.queue, d), max(l.reach, i+1)
 		}

@@ -45,7 +45,8 @@ type Config struct {
 	MaxBody  int64
 	MaxPause time.Duration
 	// Prepare, if set, is given each body on its download's goroutine, for work that
-	// would hold up a commit. An error is a fault of this machine.
+	// would hold up a commit. An error is a fault of this machine. Without it, results
+	// lose their Exchange.
 	Prepare func(context.Context, Finished) error
 }
 

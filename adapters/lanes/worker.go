@@ -80,7 +80,8 @@ func (l *Lane) noteAdmitted(d *download) {
 // work runs downloads for as long as the lane needs this worker.
 func (l *Lane) work(j *job) {
 	for j != nil {
-		result, body, err := l.fetch(j.request)
+		result := new(core.Result)
+		body, err := l.fetch(&j.request, result)
 		if err != nil && !errors.Is(err, errKeptWaiting) && l.ctx.Err() == nil {
 			l.pool.onFault(err)
 		}
@@ -91,10 +92,10 @@ func (l *Lane) work(j *job) {
 }
 
 // fetch runs one download. The body is nil unless the outcome is OK.
-func (l *Lane) fetch(request core.Request) (core.Result, *spool.Body, error) {
+func (l *Lane) fetch(request *core.Request, result *core.Result) (_ *spool.Body, err error) {
 	config := l.pool.config.Load()
 	body := l.pool.spool.New(l.ctx, request.MaxBody)
-	result, err := config.Fetcher.ProcessURL(l.ctx, request, body)
+	*result, err = config.Fetcher.ProcessURL(l.ctx, *request, body)
 
 	// The sink knows best what happened to it, whatever the fetcher made of that.
 	switch sinkErr := body.Finish(); {
@@ -107,16 +108,8 @@ func (l *Lane) fetch(request core.Request) (core.Result, *spool.Body, error) {
 		err = errKeptWaiting
 	}
 	if err == nil && result.Outcome == core.OK {
-		result.Size, result.SHA256 = body.Size(), body.SHA256()
-		if config.Prepare != nil {
-			// It counts already, or downloads could outrun their preparing until the disk is full.
-			held := body.Held()
-			l.pool.heldBytes.Add(held)
-			err = config.Prepare(l.ctx, Finished{core.Entry{URL: request.URL}, result, body})
-			l.pool.heldBytes.Add(-held)
-		}
-		if err == nil {
-			return result, body, nil
+		if err = l.prepare(config, request.URL, result, body); err == nil {
+			return body, nil
 		}
 	}
 	body.Release()
@@ -124,21 +117,35 @@ func (l *Lane) fetch(request core.Request) (core.Result, *spool.Body, error) {
 		// A failure beside a cancellation may well be its doing.
 		err = l.ctx.Err()
 	}
-	return result, nil, err
+	return nil, err
+}
+
+// prepare completes a result that is OK.
+func (l *Lane) prepare(config *Config, url string, result *core.Result, body *spool.Body) error {
+	result.Size, result.SHA256 = body.Size(), body.SHA256()
+	if config.Prepare == nil {
+		result.Exchange = nil // its head would be most of what is held until the commit
+		return nil
+	}
+	// It counts already, or downloads could outrun their preparing until the disk is full.
+	held := body.Held()
+	l.pool.heldBytes.Add(held)
+	defer l.pool.heldBytes.Add(-held)
+	return config.Prepare(l.ctx, Finished{core.Entry{URL: url}, *result, body})
 }
 
 // brokeOff reports whether a body may have ended early, for good or until a retry.
-func brokeOff(r core.Result) bool {
+func brokeOff(r *core.Result) bool {
 	return r.Outcome == core.Truncated || r.Outcome == core.Timeout || r.Deferral != nil && r.Deferral.Cause == core.Retry
 }
 
 // settle records how a download ended. It returns the worker's next one, if any,
 // and whether the lane runs low.
-func (l *Lane) settle(d *download, result core.Result, body *spool.Body, err error) (next *job, low bool) {
+func (l *Lane) settle(d *download, result *core.Result, body *spool.Body, err error) (next *job, low bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.noteAdmitted(d)
-	d.result, d.body, d.held = &result, body, resultBytes
+	d.result, d.body, d.held = result, body, resultBytes
 	if body != nil {
 		d.held += body.Held()
 	}

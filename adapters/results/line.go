@@ -52,7 +52,7 @@ func NewLine(host string, entry core.Entry, result core.Result) Line {
 	}
 	if result.Outcome == core.OK {
 		line.Size = new(result.Size)
-		line.SHA256 = hex.EncodeToString(result.SHA256[:])
+		line.SHA256 = string(hex.AppendEncode(make([]byte, 0, 2*len(result.SHA256)), result.SHA256[:]))
 	}
 	return line
 }
