@@ -1,7 +1,6 @@
 package pebblestate
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"slices"
@@ -28,7 +27,8 @@ type State struct {
 	db *pebble.DB
 	// open has the writes since the last cut, and cut those that are being committed.
 	// view has both, and reads go through it.
-	open, cut, view *pebble.Batch
+	open, cut, view     *pebble.Batch
+	openMarks, cutMarks marks
 	// These last until a commit, since opening an iterator costs more than a seek.
 	// headers does not see the view: a host that has changed is in memory.
 	headers, entries *pebble.Iterator
@@ -52,9 +52,11 @@ type Changes struct{ batch *pebble.Batch }
 // NewState begins at the database's last commit, which wrote the ledger.
 func NewState(db *DB, ledger Ledger) *State {
 	reused := pebble.WithMaxRetainedSizeBytes(3 * maxCommitBytes)
+	newMarks := func() marks { return marks{map[results.RowID]struct{}{}, db.pebble.NewBatch(reused)} }
 	return &State{
 		LastID: ledger.LastID, Pending: ledger.Pending, db: db.pebble,
 		open: db.pebble.NewBatch(reused), cut: db.pebble.NewBatch(reused), view: db.pebble.NewIndexedBatch(),
+		openMarks: newMarks(), cutMarks: newMarks(),
 		timerCursor: []byte{timerPrefix}, nextTimer: stamp.Time(1),
 	}
 }
@@ -73,11 +75,13 @@ func (s *State) deleteOnce(key []byte) error {
 }
 
 // Changed reports whether there is anything to cut.
-func (s *State) Changed() bool { return len(s.changed) > 0 || !s.open.Empty() }
+func (s *State) Changed() bool {
+	return len(s.changed) > 0 || !s.open.Empty() || len(s.openMarks.has) > 0
+}
 
 // Full reports whether the changes since the last cut are enough for one commit.
 func (s *State) Full() bool {
-	return s.open.Len() >= maxCommitBytes || int(s.open.Count())+len(s.changed) >= maxCommitWrites
+	return s.open.Len() >= maxCommitBytes || int(s.open.Count())+len(s.openMarks.has)+len(s.changed) >= maxCommitWrites
 }
 
 // CacheIsFull reports whether no further host should be started until others are unloaded.
@@ -94,7 +98,8 @@ func (s *State) Cut() (Changes, error) {
 	}
 	clear(s.changed)
 	s.changed, s.open, s.cut = s.changed[:0], s.cut, s.open
-	return Changes{s.cut}, nil
+	s.openMarks, s.cutMarks = s.cutMarks, s.openMarks
+	return Changes{s.cut}, s.cut.Apply(s.cutMarks.keys, nil)
 }
 
 // Committed says that the database has the changes of the last cut.
@@ -103,6 +108,8 @@ func (s *State) Committed() error {
 		return err
 	}
 	s.cut.Reset()
+	s.cutMarks.keys.Reset()
+	clear(s.cutMarks.has)
 	// Pebble would not keep a large buffer, and would grow the next one step by step.
 	size := s.view.Len()
 	_ = s.view.Close() // it fails only the second time
@@ -126,37 +133,6 @@ func (s *State) BeginInput(key string) error { return s.set(inputKey(key), nil) 
 
 // EndInput records that it has no more.
 func (s *State) EndInput(key string) error { return s.delete(inputKey(key)) }
-
-// MarkSeen marks count rows, and returns the indexes of those that had not been seen before.
-func (s *State) MarkSeen(count int, id func(i int32) *results.RowID) (fresh []int32, err error) {
-	if count == 0 {
-		return nil, nil
-	}
-	order := make([]int32, count)
-	for i := range order {
-		order[i] = int32(i)
-	}
-	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(bytes.Compare(id(a)[:], id(b)[:]), cmp.Compare(a, b)) })
-	order = slices.CompactFunc(order, func(a, b int32) bool { return *id(a) == *id(b) })
-
-	iter, err := s.view.NewIter(filtered(seenPrefix))
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, iter.Close()) }()
-	fresh = order[:0]
-	for _, i := range order {
-		s.key = appendSeenKey(s.key[:0], *id(i))
-		if iter.SeekPrefixGE(s.key) {
-			continue
-		}
-		if err := cmp.Or(iter.Error(), s.set(s.key, nil)); err != nil {
-			return nil, err
-		}
-		fresh = append(fresh, i)
-	}
-	return fresh, nil
-}
 
 // Load reads a host, or begins it. The caller keeps it, and does not load it again,
 // until its changes are committed.
