@@ -112,7 +112,7 @@ func (x *Exchange) drop() {
 	if x.response != nil {
 		_ = x.response.Body.Close()
 	}
-	x.conn.finish()
+	x.cancelWith(nil, nil)
 	x.transport.pool.put(x.conn, false)
 	x.conn, x.response = nil, nil
 }
@@ -130,18 +130,18 @@ func (x *Exchange) roundTrip(reused, first bool) (stale bool, err error) {
 	}
 	x.pause()
 	checked := x.now()
+	ctx := x.ctx
+	if x.conn.http2 {
+		ctx = x.cancellable()
+	} else {
+		x.cancelWith(nil, x.conn)
+	}
 	if err = r.Gate.Send(x.ctx, x.conn.address); err != nil || x.cancelled() {
 		return false, x.blameAt(failure.Unanswered, err)
 	}
 	// It was idle at the gate too, new or not.
 	if first && x.now()-checked > noWait && x.check() != nil {
 		return true, nil
-	}
-	ctx := x.ctx
-	if x.conn.http2 {
-		ctx = x.cancellable()
-	} else {
-		x.cancelWith(nil, x.conn)
 	}
 	x.expectHead()
 
@@ -177,7 +177,7 @@ func (x *Exchange) End(err error) (time.Duration, error) {
 }
 
 func (x *Exchange) putBack(err error) error {
-	if x.conn.finish() {
+	if x.conn.overran() {
 		x.noteOverrun()
 	}
 	if !x.conn.http2 {

@@ -20,10 +20,11 @@ type link interface {
 	hasRoom() bool
 	// check fails if the server has closed the connection, or has sent on it unasked.
 	check() error
-	// get sends a request. heard reports whether any byte of an answer came.
+	// get sends a request. heard reports whether any byte of an answer came. Only
+	// Close is sure to end it, but for HTTP/2, which obeys the context.
 	get(context.Context, *Request) (_ *http.Response, heard bool, _ error)
-	// finish ends a request. It reports whether the server sent more than its answer.
-	finish() (overran bool)
+	// overran reports whether the server has sent more than its last answer.
+	overran() bool
 	io.Closer
 }
 
@@ -33,17 +34,13 @@ type ownLink struct {
 	stream net.Conn
 	socket *socket
 	conn   *http1.Conn
-	// interrupt is called when the context of a request ends, until detach is.
-	interrupt   func()
-	detach      func() bool
-	interrupted bool
 }
 
 func newOwnLink(stream net.Conn, socket *socket) *ownLink {
-	return &ownLink{stream: stream, socket: socket, conn: http1.NewConn(stream), interrupt: func() { _ = socket.Close() }}
+	return &ownLink{stream: stream, socket: socket, conn: http1.NewConn(stream)}
 }
 
-func (l *ownLink) hasRoom() bool { return l.conn.Reusable() && !l.interrupted }
+func (l *ownLink) hasRoom() bool { return l.conn.Reusable() }
 
 // check reads through TLS, which may hold bytes of its own, and takes session tickets off the socket.
 func (l *ownLink) check() error {
@@ -56,27 +53,20 @@ func (l *ownLink) check() error {
 	return err
 }
 
-func (l *ownLink) get(ctx context.Context, r *Request) (*http.Response, bool, error) {
-	l.detach = context.AfterFunc(ctx, l.interrupt)
+func (l *ownLink) get(_ context.Context, r *Request) (*http.Response, bool, error) {
 	response, err := l.conn.Get(http1.Request{Authority: r.To.Authority, Resource: r.To.Resource, Header: r.Header})
 	return response, l.conn.Heard(), err
 }
 
-func (l *ownLink) finish() bool {
-	if l.detach != nil {
-		l.interrupted, l.detach = !l.detach(), nil
-	}
-	return l.conn.Overran()
-}
-
-func (l *ownLink) Close() error { return l.stream.Close() }
+func (l *ownLink) overran() bool { return l.conn.Overran() }
+func (l *ownLink) Close() error  { return l.stream.Close() }
 
 // libraryLink is net/http's: HTTP/2, and all that goes through a proxy.
 type libraryLink struct{ *http.ClientConn }
 
 func (l libraryLink) hasRoom() bool { return l.Err() == nil && l.Available() > 0 }
 func (l libraryLink) check() error  { return l.Err() }
-func (l libraryLink) finish() bool  { return false }
+func (l libraryLink) overran() bool { return false }
 
 func (l libraryLink) get(ctx context.Context, r *Request) (*http.Response, bool, error) {
 	var heard atomic.Bool // set by the connection's own goroutine

@@ -9,6 +9,7 @@ import (
 
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
+	"github.com/urlflow/urlflow/httpfetch/internal/wait"
 )
 
 // A request stalls when its server has been silent this long. In a body it is
@@ -43,6 +44,9 @@ type watchdog struct {
 	cancel                     context.CancelFunc
 	closes                     *conn
 	expired                    atomic.Bool
+	// The end of the context with that channel interrupts a request, until detach is called.
+	attached <-chan struct{}
+	detach   func() bool
 }
 
 func newWatchdog(config *Config) *watchdog {
@@ -73,6 +77,36 @@ func (w *watchdog) cancelWith(cancel context.CancelFunc, conn *conn) {
 		w.cancel()
 	}
 	w.cancel, w.closes = cancel, conn
+	// The requests of a host share their context, so it is mostly that of the last.
+	if conn != nil && w.attached != w.ctx.Done() {
+		w.leaveContext()
+		w.attached, w.detach = w.ctx.Done(), context.AfterFunc(w.ctx, w.interrupt)
+	}
+}
+
+func (w *watchdog) interrupt() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closes != nil && wait.IsClosed(w.attached) {
+		w.expire()
+	}
+}
+
+// expire and leaveContext need the mutex.
+func (w *watchdog) expire() {
+	w.expired.Store(true)
+	if w.cancel != nil {
+		w.cancel()
+	} else {
+		_ = w.closes.Close()
+	}
+}
+
+func (w *watchdog) leaveContext() {
+	if w.detach != nil {
+		w.detach()
+		w.attached, w.detach = nil, nil
+	}
 }
 
 func (w *watchdog) cancelled() bool { return w.expired.Load() || w.ctx.Err() != nil }
@@ -121,14 +155,10 @@ func (w *watchdog) fire() {
 	defer w.mu.Unlock()
 	w.firesAt = never
 	switch now := w.now(); {
-	case w.cancelAt == never && w.stallAt == never:
+	case w.cancel == nil && w.closes == nil:
+		w.leaveContext() // no request has followed
 	case now >= w.cancelAt:
-		w.expired.Store(true)
-		if w.cancel != nil {
-			w.cancel()
-		} else {
-			_ = w.closes.Close()
-		}
+		w.expire()
 	default:
 		if now >= w.stallAt {
 			w.stallAt, w.stalled = never, true
@@ -175,15 +205,18 @@ func (w *watchdog) pause() {
 }
 
 // finish returns the time that the attempt has used. It leaves a timer that is soon
-// due to the next request, which would only set it again.
+// due, and the context, to the next request, which would only set them again.
 func (w *watchdog) finish() time.Duration {
 	w.pause()
 	w.cancelWith(nil, nil)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.stalled = false; w.firesAt != never && w.firesAt > w.since+stallBeforeHead {
-		w.timer.Stop()
+	if w.stalled = false; w.firesAt > w.since+stallBeforeHead {
+		if w.timer != nil {
+			w.timer.Stop()
+		}
 		w.firesAt = never
+		w.leaveContext()
 	}
 	return w.spent
 }
