@@ -13,7 +13,8 @@ import (
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
-// noWait is more than it takes to pass an open gate.
+// noWait is how long a socket that was found empty counts as empty. It is enough to get
+// from one answer to the next request, and far less than the request's own way takes.
 const noWait = 50 * time.Microsecond
 
 // Request is a GET.

@@ -9,6 +9,7 @@ import (
 	"net/http/httptrace"
 	"os"
 	"sync/atomic"
+	"time"
 
 	"github.com/urlflow/urlflow/httpfetch/internal/transport/http1"
 )
@@ -31,9 +32,10 @@ type link interface {
 // ownLink is HTTP/1.1 straight to a server.
 type ownLink struct {
 	// stream is the socket, or TLS on it.
-	stream net.Conn
-	socket *socket
-	conn   *http1.Conn
+	stream   net.Conn
+	socket   *socket
+	conn     *http1.Conn
+	requests int
 }
 
 func newOwnLink(stream net.Conn, socket *socket) *ownLink {
@@ -44,6 +46,10 @@ func (l *ownLink) hasRoom() bool { return l.conn.Reusable() }
 
 // check reads through TLS, which may hold bytes of its own, and takes session tickets off the socket.
 func (l *ownLink) check() error {
+	if l.requests <= 1 {
+		// A read does not show a close behind its bytes, and the server may close after each answer.
+		l.socket.drained = time.Time{}
+	}
 	l.socket.polling = true
 	err := l.conn.Peek()
 	l.socket.polling = false
@@ -54,6 +60,7 @@ func (l *ownLink) check() error {
 }
 
 func (l *ownLink) get(_ context.Context, r *Request) (*http.Response, bool, error) {
+	l.requests++
 	response, err := l.conn.Get(http1.Request{Authority: r.To.Authority, Resource: r.To.Resource, Header: r.Header})
 	return response, l.conn.Heard(), err
 }

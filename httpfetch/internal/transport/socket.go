@@ -20,6 +20,8 @@ type socket struct {
 	// polling is set by the goroutine that reads. A read then times out rather than wait,
 	// which TLS on top of the socket survives.
 	polling bool
+	// drained is when the last read left nothing behind, or zero if it may have.
+	drained time.Time
 }
 
 func newSocket(conn net.Conn, pool *pool) *socket {
@@ -32,10 +34,14 @@ func (s *socket) Read(p []byte) (int, error) {
 	case s.silent == nil:
 		_ = s.SetReadDeadline(time.Now().Add(pollWait)) // if it fails, so does the read
 		defer func() { _ = s.SetReadDeadline(time.Time{}) }()
-	case s.silent():
+	case time.Since(s.drained) < noWait || s.silent():
 		return 0, os.ErrDeadlineExceeded
 	}
-	return s.Conn.Read(p)
+	n, err := s.Conn.Read(p)
+	if s.drained = (time.Time{}); 0 < n && n < len(p) {
+		s.drained = time.Now()
+	}
+	return n, err
 }
 
 func (s *socket) Close() error {

@@ -100,10 +100,12 @@ func (c *Conn) readHeader(left *allowance) (http.Header, error) {
 
 // usualField reads a line in one pass, if it is spelt as nearly all are.
 func usualField(line string) (name, value string, ok bool) {
-	colon := 0
+	colon, canonical := 0, true
 	for initial := true; colon < len(line); colon++ {
 		b := line[colon]
-		if initial && (b < 'A' || b > 'Z') || !initial && (b < 'a' || b > 'z') && b != '-' {
+		if upper := b-'A' < 26; upper || b-'a' < 26 {
+			canonical = canonical && upper == initial
+		} else if b != '-' {
 			break
 		}
 		initial = b == '-'
@@ -117,7 +119,10 @@ func usualField(line string) (name, value string, ok bool) {
 			return "", "", false
 		}
 	}
-	return line[:colon], value, value != "" && value[0] != ' ' && value[len(value)-1] != ' '
+	if name = line[:colon]; !canonical {
+		name = textproto.CanonicalMIMEHeaderKey(name)
+	}
+	return name, value, value != "" && value[0] != ' ' && value[len(value)-1] != ' '
 }
 
 // unusualField reads any line. The name is empty if there is no valid one.
