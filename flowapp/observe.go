@@ -19,14 +19,15 @@ import (
 // observer sees every result of either runtime, for the metrics and the verbose log.
 type observer struct {
 	metrics *metrics.Metrics
+	served  bool
 	logger  *slog.Logger
 }
 
 func observerModule() fx.Option { return fx.Module("observer", fx.Provide(newObserver)) }
 
 func newObserver(lifecycle fx.Lifecycle, s settings.Settings, logger *slog.Logger) observer {
-	o := observer{metrics: metrics.New(), logger: logger}
-	if s.Metrics == "" {
+	o := observer{metrics: metrics.New(), served: s.Metrics != "", logger: logger}
+	if !o.served {
 		return o
 	}
 	const patience = 10 * time.Second
@@ -44,7 +45,9 @@ func newObserver(lifecycle fx.Lifecycle, s settings.Settings, logger *slog.Logge
 }
 
 func (o observer) onResult(url string, result core.Result) {
-	o.metrics.Observe(result)
+	if o.served {
+		o.metrics.Observe(result)
+	}
 	if o.logger.Enabled(context.Background(), slog.LevelDebug) {
 		o.logger.Debug("result", "url", results.Redact(url), "outcome", string(result.Outcome),
 			"status", result.Status, "attempts", result.Attempts, "size", result.Size, "error", result.Error)

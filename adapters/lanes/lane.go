@@ -57,10 +57,10 @@ type Lane struct {
 }
 
 type download struct {
-	id              core.EntryID
-	url, resume     string
-	attempts        int
-	begun, admitted bool
+	id                         core.EntryID
+	url, resume                string
+	attempts                   int
+	begun, admitted, forgotten bool
 	// result is nil until the download has finished, and body unless it is OK.
 	result *core.Result
 	body   *spool.Body
@@ -249,7 +249,10 @@ func (l *Lane) Close() {
 }
 
 func (l *Lane) forget(d *download) {
-	delete(l.downloads, d.id)
+	if !d.forgotten {
+		delete(l.downloads, d.id)
+		d.forgotten = true
+	}
 	if d.held > 0 {
 		l.pool.heldBytes.Add(-d.held)
 		l.pool.heldResults.Add(-1)

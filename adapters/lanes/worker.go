@@ -151,7 +151,7 @@ func (l *Lane) settle(d *download, result *core.Result, body *spool.Body, err er
 	}
 	l.pool.heldBytes.Add(d.held)
 	l.pool.heldResults.Add(1)
-	if closed := l.downloads[d.id] != d; closed || err != nil {
+	if d.forgotten || err != nil {
 		l.forget(d)
 	}
 	if result.Outcome != "" {

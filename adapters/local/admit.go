@@ -1,9 +1,8 @@
 package local
 
 import (
-	"cmp"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/urlflow/urlflow/adapters/lanes"
 	"github.com/urlflow/urlflow/adapters/results"
@@ -29,13 +28,8 @@ func (e *engine) admit() error {
 	e.totals.Queued += int64(len(fresh))
 	e.totals.Known += int64(len(d.rows) - len(fresh))
 
-	slices.SortFunc(fresh, func(a, b int32) int {
-		return cmp.Or(strings.Compare(d.rows[a].host, d.rows[b].host), cmp.Compare(a, b))
-	})
-	for _, i := range fresh {
-		if err := e.arrive(d.rows[i]); err != nil {
-			return err
-		}
+	if err := e.arriveAll(d.rows, fresh); err != nil {
+		return err
 	}
 	for _, key := range d.completed {
 		if err := e.state.EndInput(key); err != nil {
@@ -47,17 +41,37 @@ func (e *engine) admit() error {
 	return nil
 }
 
-func (e *engine) arrive(r row) error {
-	if r.problem != "" {
-		e.outbox.add("", lanes.Finished{Entry: core.Entry{URL: r.url, Meta: r.meta}, Result: core.Result{Outcome: core.InvalidURL, Error: r.problem}})
+// arriveAll goes host by host in the order of their keys, which makes reads and writes cheap.
+func (e *engine) arriveAll(rows []row, fresh []int32) error {
+	byHost := map[string][]*row{}
+	for _, i := range fresh {
+		byHost[rows[i].host] = append(byHost[rows[i].host], &rows[i])
+	}
+	for _, name := range slices.Sorted(maps.Keys(byHost)) {
+		if err := e.arrive(byHost[name]...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// arrive takes rows of one host, or bad ones.
+func (e *engine) arrive(rows ...*row) error {
+	if rows[0].problem != "" {
+		for _, r := range rows {
+			e.outbox.add("", lanes.Finished{Entry: core.Entry{URL: r.url, Meta: r.meta}, Result: core.Result{Outcome: core.InvalidURL, Error: r.problem}})
+		}
 		return nil
 	}
-	h, err := e.host(r.host)
+	h, err := e.host(rows[0].host)
 	if err != nil {
 		return err
 	}
-	if err := e.config.Policy.URLArrived(h.ports(), e.now, core.Arrival{Host: h.Name(), URL: r.url, Meta: r.meta}); err != nil {
-		return err
+	ports := h.ports()
+	for _, r := range rows {
+		if err := e.config.Policy.URLArrived(ports, e.now, core.Arrival{Host: h.Name(), URL: r.url, Meta: r.meta}); err != nil {
+			return err
+		}
 	}
 	if h.lane != nil {
 		e.wakeups.add(h, true)

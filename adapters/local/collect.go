@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"maps"
 	"runtime"
-	"slices"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"golang.org/x/sync/errgroup"
@@ -126,7 +125,6 @@ func (c *collection) add(ctx context.Context, items []store.Item) error {
 	if err != nil {
 		return commit.StateFault(err)
 	}
-	slices.Sort(fresh)
 	added, rows := make([]store.Item, len(fresh)), make([]results.RowID, len(fresh))
 	c.ledger.Outcomes = maps.Clone(c.ledger.Outcomes) // the board has the old one
 	for i, at := range fresh {

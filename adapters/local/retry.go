@@ -108,7 +108,7 @@ func (e *engine) queueRetries(ctx context.Context) error {
 	err := eachLine(ctx, e.folder.retryLines(), mark.Queued, func(text []byte, line *results.Line) error {
 		mark.Queued += int64(len(text))
 		e.totals.Retried++
-		if err := e.arrive(row{url: line.URL, meta: string(line.Meta), host: line.Host}); err != nil || !e.commitIsFull() {
+		if err := e.arrive(&row{url: line.URL, meta: string(line.Meta), host: line.Host}); err != nil || !e.commitIsFull() {
 			return err
 		}
 		return e.commit()

@@ -24,7 +24,7 @@ func (m *marks) contains(id *results.RowID) bool {
 	return found
 }
 
-// MarkSeen marks count rows, and returns the indexes of those that had not been seen before.
+// MarkSeen marks count rows, and returns in order the indexes of those that had not been seen before.
 func (s *State) MarkSeen(count int, id func(i int32) *results.RowID) (fresh []int32, err error) {
 	if count == 0 {
 		return nil, nil
@@ -41,7 +41,7 @@ func (s *State) MarkSeen(count int, id func(i int32) *results.RowID) (fresh []in
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, iter.Close()) }()
-	fresh = make([]int32, 0, count)
+	isFresh := make([]bool, count)
 	for _, place := range order {
 		row := id(int32(place))
 		s.key = appendSeenKey(s.key[:0], *row)
@@ -52,7 +52,12 @@ func (s *State) MarkSeen(count int, id func(i int32) *results.RowID) (fresh []in
 			return nil, err
 		}
 		s.openMarks.has[*row] = struct{}{}
-		fresh = append(fresh, int32(place))
+		isFresh[int32(place)] = true
+	}
+	for i, is := range isFresh {
+		if is {
+			fresh = append(fresh, int32(i))
+		}
 	}
 	return fresh, nil
 }
