@@ -1,6 +1,7 @@
 package local
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/lanes"
@@ -16,6 +17,8 @@ type host struct {
 	lane *lanes.Lane
 	// committing has the entries that leave the queue in the commit under way.
 	committing []core.EntryID
+	// woken is set while it is among the wakeups.
+	woken atomic.Bool
 }
 
 var (

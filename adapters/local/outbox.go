@@ -34,6 +34,6 @@ func (o *outbox) hasRoom() bool { return len(o.items) < maxOutboxResults && o.te
 
 func (o *outbox) take() []store.Item {
 	items := o.items
-	o.items, o.text = nil, 0
+	o.items, o.text = make([]store.Item, 0, len(items)), 0
 	return items
 }

@@ -18,8 +18,12 @@ func newWakeups(s signal) *wakeups {
 }
 
 func (w *wakeups) add(h *host, low bool) {
+	if !low && h.woken.Load() {
+		return // most calls, which are spared the mutex
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	h.woken.Store(true)
 	if !low {
 		w.others[h] = struct{}{}
 		return
@@ -42,6 +46,9 @@ func (w *wakeups) take(all bool) (hosts []*host) {
 			hosts = append(hosts, h)
 		}
 		clear(w.others)
+	}
+	for _, h := range hosts {
+		h.woken.Store(false)
 	}
 	return hosts
 }

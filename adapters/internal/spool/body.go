@@ -21,11 +21,13 @@ type Body struct {
 	Envelope Envelope
 
 	// ctx ends a wait for memory.
-	ctx    context.Context
-	spool  *Spool
-	limit  int64
-	size   int64
-	digest hash.Hash // nil while Pack writes it
+	ctx   context.Context
+	spool *Spool
+	limit int64
+	size  int64
+	// digest is nil once sum is known, and while Pack writes the body.
+	digest hash.Hash
+	sum    [sha256.Size]byte
 	err    error
 
 	data []byte   // the body while it is in memory
@@ -45,15 +47,17 @@ var _ core.Sink = (*Body)(nil)
 
 // New returns an empty body that takes up to limit bytes, or any number if that is zero.
 func (s *Spool) New(ctx context.Context, limit int64) *Body {
-	return &Body{ctx: ctx, spool: s, limit: limit, digest: sha256.New()}
+	digest, ok := s.digests.Get().(hash.Hash)
+	if !ok {
+		digest = sha256.New()
+	}
+	return &Body{ctx: ctx, spool: s, limit: limit, digest: digest}
 }
 
 // Holding returns a finished body that is data itself, and belongs to no budget. It
 // stays in memory when it is packed.
 func Holding(data []byte) *Body {
-	b := &Body{spool: &Spool{}, size: int64(len(data)), digest: sha256.New(), data: data}
-	b.digest.Write(data)
-	return b
+	return &Body{spool: &Spool{}, size: int64(len(data)), sum: sha256.Sum256(data), data: data}
 }
 
 // Write implements [core.Sink].
@@ -130,6 +134,12 @@ func (b *Body) Rewind() error {
 
 // Finish ends the writing, and returns the first error that it met.
 func (b *Body) Finish() error {
+	if b.digest != nil {
+		b.digest.Sum(b.sum[:0])
+		b.digest.Reset()
+		b.spool.digests.Put(b.digest)
+		b.digest = nil
+	}
 	if b.file != nil {
 		b.err = errors.Join(b.err, b.file.Close())
 		b.file = nil
@@ -155,11 +165,8 @@ func (b *Body) Held() int64 {
 	return b.size
 }
 
-// SHA256 is the body's digest.
-func (b *Body) SHA256() (sum [sha256.Size]byte) {
-	b.digest.Sum(sum[:0])
-	return sum
-}
+// SHA256 is the digest of a finished body.
+func (b *Body) SHA256() [sha256.Size]byte { return b.sum }
 
 // Bytes is a body of an [InMemory] spool. The slice is read-only.
 func (b *Body) Bytes() []byte { return b.data }

@@ -4,6 +4,7 @@ package spool
 import (
 	"path/filepath"
 	"strconv"
+	"sync"
 	"sync/atomic"
 )
 
@@ -22,10 +23,11 @@ const (
 type Spool struct {
 	discard bool
 	// Without a budget or a dir, bodies stay in memory whatever their size.
-	budget *budget
-	dir    string
-	memory atomic.Int64
-	files  atomic.Uint64
+	budget  *budget
+	dir     string
+	memory  atomic.Int64
+	files   atomic.Uint64
+	digests sync.Pool
 }
 
 // Discarding returns a spool whose bodies keep only their size and digest.

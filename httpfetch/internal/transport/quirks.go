@@ -3,6 +3,7 @@ package transport
 import (
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/urlflow/urlflow/httpfetch/internal/lru"
@@ -33,11 +34,16 @@ type quirks struct {
 }
 
 type quirkBook struct {
+	// used spares most runs the mutex.
+	used    atomic.Bool
 	mu      sync.Mutex
 	origins *lru.Cache[quirks]
 }
 
 func (b *quirkBook) of(origin weburl.Target) quirks {
+	if !b.used.Load() {
+		return quirks{}
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.find(origin)
@@ -51,14 +57,13 @@ func (b *quirkBook) note(origin weburl.Target, change func(*quirks)) {
 	if q.expires.IsZero() {
 		q.expires = time.Now().Add(quirkLifetime)
 	}
+	b.used.Store(true)
 	b.origins.Add(origin.Origin(), q)
 }
 
 func (b *quirkBook) find(origin weburl.Target) quirks {
-	if b.origins.Len() > 0 {
-		if q, found := b.origins.Get(origin.Origin()); found && time.Now().Before(q.expires) {
-			return q
-		}
+	if q, found := b.origins.Get(origin.Origin()); found && time.Now().Before(q.expires) {
+		return q
 	}
 	return quirks{}
 }
