@@ -169,8 +169,8 @@ func TestAnswersThatAreRefused(t *testing.T) {
 }
 
 func TestMendedHeader(t *testing.T) {
-	got := readText(t, "HTTP/1.1 302 Found\r\nlocation : /a\x01b\r\nX: one \r\n\t two\r\nx: \x1b[0m\r\nA/B: c\r\n d\r\nContent-Length: 0, 0\r\n\r\n")
-	want := http.Header{"Location": {"/a%01b"}, "X": {"one two", "[0m"}, "Content-Length": {"0"}}
+	got := readText(t, "HTTP/1.1 302 Found\r\nlocation : /a\x01b\r\nX: one \r\n\t two\r\nx: \x1b[0m\r\nA/B: c\r\n d\r\nSet-Cookie: a=\x01\r\nContent-Length: 0, 0\r\n\r\n")
+	want := http.Header{"Location": {"/a%01b"}, "X": {"one two", "[0m"}, "Set-Cookie": {""}, "Content-Length": {"0"}}
 	if !reflect.DeepEqual(got.header, want) {
 		t.Errorf("got %q, want %q", got.header, want)
 	}

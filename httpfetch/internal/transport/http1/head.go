@@ -164,6 +164,9 @@ func (c *Conn) readFieldLines(left *allowance) (text string, count int, err erro
 
 // withoutControls keeps a value fit for results, archives and later requests.
 func withoutControls(name, value string) string {
+	if name == "Set-Cookie" {
+		return "" // it could not go back as it came
+	}
 	var mended []byte
 	for _, b := range []byte(value) {
 		switch {
