@@ -28,7 +28,8 @@ type Config struct {
 	// Timeout limits an attempt from dialling to the last byte, its redirects
 	// included and its waits for the [Pacer] and the sink left out: 5 minutes if zero.
 	Timeout time.Duration
-	// ConnectTimeout limits a look-up, and then dialling and handshake together: 10 s if zero.
+	// ConnectTimeout limits a look-up, and then each dial and its handshake together:
+	// 10 s if zero. A failed handshake may be followed by one in another style.
 	ConnectTimeout time.Duration
 	// IdleTimeout limits the wait for an answer's head, and each silence in its
 	// body: 30 s if zero.
