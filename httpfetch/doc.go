@@ -11,8 +11,8 @@
 // [core.Queue], it answers with a deferral instead, and waits for a host that is down.
 //
 // It accepts the heads, cookies and TLS set-ups that browsers do. For certificates
-// with a negative serial number, the main package must set x509negativeserial=1 in a
-// go:debug directive.
+// with a negative serial number, the main package needs the debug setting
+// x509negativeserial=1.
 //
 // Other back ends can share its pace through [Pacer.Acquire], and its reading of
 // URLs and bodies through [Host], [Normalize] and [Decode].

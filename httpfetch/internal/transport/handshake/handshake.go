@@ -46,7 +46,7 @@ func (p *Policy) Config(host string, style Style) *tls.Config {
 		// crypto/tls holds the server to its first certificate.
 		Renegotiation: tls.RenegotiateFreelyAsClient,
 	}
-	if style.hello >= smallHello {
+	if style.hello != usualHello {
 		config.CurvePreferences = []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384, tls.CurveP521}
 	}
 	if style.hello == oldHello {
