@@ -32,10 +32,9 @@ type link interface {
 // ownLink is HTTP/1.1 straight to a server.
 type ownLink struct {
 	// stream is the socket, or TLS on it.
-	stream   net.Conn
-	socket   *socket
-	conn     *http1.Conn
-	requests int
+	stream net.Conn
+	socket *socket
+	conn   *http1.Conn
 }
 
 func newOwnLink(stream net.Conn, socket *socket) *ownLink {
@@ -46,7 +45,7 @@ func (l *ownLink) hasRoom() bool { return l.conn.Reusable() }
 
 // check reads through TLS, which may hold bytes of its own, and takes session tickets off the socket.
 func (l *ownLink) check() error {
-	if l.requests <= 1 {
+	if l.conn.Requests() <= 1 {
 		// A read does not show a close behind its bytes, and the server may close after each answer.
 		l.socket.drained = time.Time{}
 	}
@@ -60,7 +59,6 @@ func (l *ownLink) check() error {
 }
 
 func (l *ownLink) get(_ context.Context, r *Request) (*http.Response, bool, error) {
-	l.requests++
 	response, err := l.conn.Get(http1.Request{Authority: r.To.Authority, Resource: r.To.Resource, Header: r.Header})
 	return response, l.conn.Heard(), err
 }

@@ -31,7 +31,7 @@ func (r Route) forwards(to weburl.Target) bool {
 
 func (t *Transport) dialThroughProxy(ctx context.Context, to weburl.Target, route Route, q quirks) (*conn, error) {
 	// The proxy has to connect too, and its answer is waited for as a server's is.
-	ctx, cancel := context.WithTimeout(ctx, 2*t.config.ConnectTimeout+t.config.IdleTimeout)
+	ctx, cancel := context.WithTimeout(ctx, max(t.config.ConnectTimeout, t.config.IdleTimeout))
 	defer cancel()
 	var (
 		c            conn

@@ -132,8 +132,7 @@ func (b *chunkedBody) skipTrailer() (err error) {
 		case err != nil:
 			return err
 		case len(c.scratch) == 0:
-			c.busy = false
-			return io.EOF
+			return c.endBody()
 		case !isField || !isWord(string(name)):
 			return errBadChunk // more data, perhaps, behind a chunk that was merely empty
 		}

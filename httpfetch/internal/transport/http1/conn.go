@@ -33,11 +33,12 @@ func (e MalformedError) Error() string { return string(e) }
 // Conn carries one request at a time. It belongs to one goroutine, and has no
 // timeouts: closing its stream ends a wait.
 type Conn struct {
-	out     io.Writer
-	in      *bufio.Reader
-	scratch []byte
-	// used is set once a request has been sent, and busy until its answer has been read to the end.
-	used, busy bool
+	out      io.Writer
+	in       *bufio.Reader
+	scratch  []byte
+	requests int
+	// busy is set until the last answer has been read to its end.
+	busy bool
 	// last is set if no request may follow the present one.
 	last bool
 	// heard is set once a byte has come since the last request.
@@ -53,8 +54,8 @@ func NewConn(stream io.ReadWriter) *Conn {
 // that, it sets StatusCode, Header, ContentLength, TransferEncoding, Close and Body.
 // The connection must be [Conn.Reusable], and [Conn.Peek] must just have found nothing.
 func (c *Conn) Get(request Request) (*http.Response, error) {
-	reused := c.used
-	c.used, c.busy, c.heard, c.last = true, true, false, request.Header.closes
+	c.requests++
+	c.busy, c.heard, c.last = true, false, request.Header.closes
 	defer c.trimScratch()
 
 	var err error
@@ -66,22 +67,31 @@ func (c *Conn) Get(request Request) (*http.Response, error) {
 	}
 	h, err := c.readFinalHead()
 	switch {
-	case reused && errors.Is(err, errNoStatusLine):
+	case c.requests > 1 && errors.Is(err, errNoStatusLine):
 		return nil, ErrUnasked // the rest of an earlier body, perhaps
 	case err != nil:
 		return nil, err
 	}
 	response, err := c.open(h)
-	if err == nil && reused && c.holdsAnswerAfter(response.ContentLength) {
-		return nil, ErrUnasked // either may be ours
+	if err == nil && c.inDoubt(response.ContentLength) {
+		return nil, ErrUnasked
 	}
 	return response, err
 }
 
-// holdsAnswerAfter reports whether another answer has already come behind a body of that length.
-func (c *Conn) holdsAnswerAfter(length int64) bool {
+// inDoubt reports whether another answer has already come behind that many more bytes of
+// a body. After an earlier request, either of the two may be the stray one.
+func (c *Conn) inDoubt(length int64) bool {
 	buffered, _ := c.in.Peek(c.in.Buffered())
-	return length >= 0 && length < int64(len(buffered)) && hasProtocol(buffered[length:])
+	return c.requests > 1 && 0 <= length && length < int64(len(buffered)) && hasProtocol(buffered[length:])
+}
+
+// endBody returns the error for the last read of a body.
+func (c *Conn) endBody() error {
+	if c.busy = false; c.inDoubt(0) {
+		return ErrUnasked
+	}
+	return io.EOF
 }
 
 func (c *Conn) trimScratch() {
@@ -102,6 +112,9 @@ func (c *Conn) Peek() error {
 	}
 	return ErrUnasked
 }
+
+// Requests is how many have been sent.
+func (c *Conn) Requests() int { return c.requests }
 
 // Heard reports whether any byte has come since the last request.
 func (c *Conn) Heard() bool { return c.heard }

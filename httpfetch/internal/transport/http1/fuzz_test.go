@@ -73,7 +73,8 @@ func corpus() (answers []string) {
 		answers = append(answers, r.answer)
 	}
 	slices.Sort(answers)
-	return answers
+	// A long one would keep the fuzzer busy with shortening what it finds.
+	return slices.DeleteFunc(answers, func(answer string) bool { return len(answer) > 200 })
 }
 
 func FuzzAnswer(f *testing.F) {
@@ -86,7 +87,7 @@ func FuzzAnswer(f *testing.F) {
 // TestSplicedAnswers is a fuzzer's first minutes, repeatable and quick.
 func TestSplicedAnswers(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	answers := slices.DeleteFunc(corpus(), func(answer string) bool { return len(answer) > 200 })
+	answers := corpus()
 	for range 5000 {
 		a, b := answers[random.IntN(len(answers))], answers[random.IntN(len(answers))]
 		at, from := random.IntN(len(a)+1), random.IntN(len(b)+1)
