@@ -16,7 +16,7 @@ import (
 const (
 	speedHosts, speedBody = 100, 4 << 10
 	// rounds is how often each contender runs, in turn with the others. The median counts.
-	rounds = 5
+	rounds = 9
 )
 
 // race is a list on nginx, with the hosts in turn: the best order for the peers.
