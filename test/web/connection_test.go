@@ -7,6 +7,7 @@ import (
 	"net"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/httpfetch"
@@ -216,6 +217,22 @@ func TestUnreadBodyEndsItsConnection(t *testing.T) {
 		w.wantBody("/a", "/a")
 		w.wantConnections("/large", "/none", "/a")
 	})
+}
+
+func TestOurOwnCloseEndsNoBody(t *testing.T) {
+	t.Parallel()
+	site := origin.StartWire(t, true, func(conn net.Conn, _ string) {
+		send(conn, "HTTP/1.1 200 OK\r\n\r\npart")
+		_, _ = io.Copy(io.Discard, conn)
+		_ = conn.Close()
+	})
+	// The two closes race, so it takes many.
+	c := newClient(t, httpfetch.Config{IgnoreRobots: true, RootCAs: trust(t, site), IdleTimeout: 200 * time.Millisecond})
+	for _, a := range c.getAll(site.List(200)) {
+		if a.Outcome == core.OK {
+			t.Fatalf("got %+v with %q", a.Result, a.Body)
+		}
+	}
 }
 
 func TestEachLineOfAJSONLogIsJSON(t *testing.T) {

@@ -52,6 +52,9 @@ func (b *Body) Read(p []byte) (int, error) {
 	case b.limit > 0 && b.size > b.limit:
 		n, b.err = 0, TooLarge(b.limit)
 	case err == nil:
+	case length < 0 && x.cancelled():
+		// Over TLS, a server answers our close with its own, which looks like the end of a body.
+		b.err = x.blameAt(failure.Answered, err)
 	case errors.Is(err, io.EOF) && (b.size >= length || !mayHaveBody(x.response.StatusCode)):
 		b.err = io.EOF
 	case isMalformed(err):
