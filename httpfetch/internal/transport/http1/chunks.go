@@ -5,15 +5,16 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
 )
 
 const (
 	maxChunkLineBytes = 4 << 10
 	// maxSizeDigits leaves room for leading zeros.
-	maxSizeDigits = 32
-	hexDigits     = "0123456789abcdefABCDEF"
-	// chunksEnd is how a chunked body without a trailer ends.
-	chunksEnd = "\r\n0\r\n\r\n"
+	maxSizeDigits, maxUsualDigits = 32, 16
+	hexDigits                     = "0123456789abcdefABCDEF"
 )
 
 // errBadChunk is no [MalformedError]: it is what a body looks like that broke off upstream.
@@ -27,16 +28,16 @@ type chunkedBody struct {
 	// left is the rest of the present chunk. begun is set from the first chunk on.
 	left  int64
 	begun bool
-	// tail has the last bytes that were given out, if the head said "chunked" twice.
-	// That is nearly always a mistake, which the end of the body shows.
-	tail []byte
-	err  error
+	// start has the first bytes that were given out, if the head said "chunked" twice.
+	// That is nearly always a mistake, which they show.
+	start []byte
+	err   error
 }
 
 func (c *Conn) newChunkedBody(saidTwice bool) *chunkedBody {
 	b := &chunkedBody{conn: c}
 	if saidTwice {
-		b.tail = []byte("\r\n")
+		b.start = make([]byte, 0, maxSizeDigits)
 	}
 	return b
 }
@@ -48,11 +49,17 @@ func (c *Conn) beginsWithChunk() bool {
 		if err != nil {
 			return true // and it is cut short
 		}
-		if rest := bytes.TrimLeft(start, hexDigits+" \t"); len(rest) > 0 {
-			return n > 1 && bytes.ContainsAny(rest, "\r\n;")
+		if is, known := isSizeLine(start); known {
+			return is
 		}
 	}
 	return false
+}
+
+// isSizeLine reports whether text begins with a chunk's size, if it is long enough to tell.
+func isSizeLine(text []byte) (is, known bool) {
+	rest := bytes.TrimLeft(text, hexDigits+" \t")
+	return 0 < len(rest) && len(rest) < len(text) && bytes.ContainsAny(rest[:1], "\r\n;"), len(rest) > 0
 }
 
 // Read goes on through the chunks that have come, and waits only while it has nothing.
@@ -64,10 +71,7 @@ func (b *chunkedBody) Read(p []byte) (n int, _ error) {
 			continue
 		}
 		got, err := in.Read(p[n : n+int(min(int64(len(p)-n), b.left))])
-		if b.tail != nil {
-			b.tail = append(b.tail, p[n:n+got]...)
-			b.tail = append(b.tail[:0], b.tail[max(len(b.tail)-len(chunksEnd), 0):]...)
-		}
+		b.start = append(b.start, p[n:n+min(got, cap(b.start)-len(b.start))]...)
 		n, b.left, b.err = n+got, b.left-int64(got), unexpected(err)
 	}
 	return n, b.err
@@ -97,14 +101,17 @@ func (b *chunkedBody) nextChunk() error {
 		return err
 	}
 	digits, _, _ := bytes.Cut(line, []byte(";"))
-	size, err := strconv.ParseUint(string(bytes.Trim(digits, " \t")), 16, 63)
+	number := bytes.Trim(digits, " \t")
+	b.conn.last = b.conn.last || len(number) != len(digits) || len(number) > maxUsualDigits || bytes.IndexByte(line, '\r') >= 0
+	size, err := strconv.ParseUint(string(number), 16, 63)
 	switch {
 	case err != nil:
 		return errBadChunk
 	case size > 0:
 		b.left, b.begun = int64(size), true
 		return nil
-	case string(b.tail) == chunksEnd:
+	}
+	if twice, _ := isSizeLine(b.start); twice {
 		return errChunkedTwice
 	}
 	return b.skipTrailer()
@@ -125,7 +132,7 @@ func (b *chunkedBody) skipTrailer() (err error) {
 	defer c.trimScratch()
 	for left := headAllowance(); ; {
 		c.scratch, err = c.appendLine(c.scratch[:0], &left)
-		name, _, isField := bytes.Cut(c.scratch, []byte(":"))
+		name, value, isField := strings.Cut(string(c.scratch), ":")
 		switch {
 		case errors.Is(err, io.ErrUnexpectedEOF) && len(c.scratch) <= 1:
 			return io.EOF
@@ -133,8 +140,10 @@ func (b *chunkedBody) skipTrailer() (err error) {
 			return err
 		case len(c.scratch) == 0:
 			return c.endBody()
-		case !isField || !isWord(string(name)):
+		case !isField || !isWord(name):
 			return errBadChunk // more data, perhaps, behind a chunk that was merely empty
+		case !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value):
+			c.last = true
 		}
 	}
 }

@@ -41,6 +41,8 @@ type Conn struct {
 	busy bool
 	// last is set if no request may follow the present one.
 	last bool
+	// returns is how many carriage returns the last line ended with.
+	returns int
 	// heard is set once a byte has come since the last request.
 	heard bool
 }

@@ -47,10 +47,7 @@ func checkAnswer(t *testing.T, answer string) {
 
 	// Nothing was mended, so net/http must see the same answer, and the same end of it.
 	want, length := readWithNetHTTP(answer)
-	if want.err != nil {
-		return // it refuses more, such as spaces around a chunk's size
-	}
-	if got.status != want.status || got.body != want.body {
+	if want.err != nil || got.status != want.status || got.body != want.body {
 		t.Fatalf("%q gives %+v, and with net/http %+v", answer, got, want)
 	}
 	c := connTo(inTurn(answer[:length], ok+five))

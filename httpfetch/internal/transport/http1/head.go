@@ -10,7 +10,10 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-const errNoStatusLine = MalformedError("it does not begin with a status line")
+const (
+	errNoStatusLine = MalformedError("it does not begin with a status line")
+	errHeadsEnd     = MalformedError("the end of its head is in doubt")
+)
 
 const (
 	protocol = "HTTP/"
@@ -34,6 +37,8 @@ func (c *Conn) readFinalHead() (h head, err error) {
 		if h.header, err = c.readHeader(&left); err != nil || h.status >= http.StatusOK || h.status == http.StatusSwitchingProtocols {
 			return h, err
 		}
+		// An interim answer has no body, whatever it says.
+		c.last = c.last || h.header["Content-Length"] != nil || h.header["Transfer-Encoding"] != nil
 	}
 }
 
@@ -59,7 +64,7 @@ func (c *Conn) readStatusLine(left *allowance) (status int, old bool, err error)
 	version := string(line[:len(line)-len(rest)])
 	code := bytes.TrimLeft(rest, " \t")
 	reason := bytes.TrimLeft(code, "0123456789")
-	if len(code)-len(reason) != 3 || code[0] == '0' {
+	if len(code)-len(reason) != 3 || code[0] == '0' || bytes.IndexByte(reason, '\r') >= 0 {
 		return 0, false, errNoStatusLine
 	}
 	usual := (version == "HTTP/1.1" || version == "HTTP/1.0") && len(rest) == len(code)+1 && rest[0] == ' ' && (len(reason) == 0 || reason[0] == ' ')
@@ -144,14 +149,17 @@ func (c *Conn) unusualField(line string) (name, value string) {
 // readFieldLines reads up to an empty line. It returns one line for each field, with
 // folded ones joined.
 func (c *Conn) readFieldLines(left *allowance) (text string, count int, err error) {
+	usualReturns := max(c.returns, 1) // those of the status line
 	for c.scratch = c.scratch[:0]; ; {
 		start := len(c.scratch)
 		if c.scratch, err = c.appendLine(c.scratch, left); err != nil {
 			return "", 0, err
 		}
 		switch line := c.scratch[start:]; {
+		case len(line) == 0 && c.returns > usualReturns:
+			return "", 0, errHeadsEnd
 		case len(line) == 0:
-			return string(c.scratch), count, nil
+			return c.splitAtReturns(count, left)
 		case count > 0 && (line[0] == ' ' || line[0] == '\t'):
 			field := bytes.TrimRight(c.scratch[:start-1], " \t")
 			c.scratch, c.last = append(append(field, ' '), bytes.Trim(line, " \t")...), true
@@ -160,6 +168,20 @@ func (c *Conn) readFieldLines(left *allowance) (text string, count int, err erro
 		}
 		c.scratch = append(c.scratch, '\n')
 	}
+}
+
+// splitAtReturns ends a line at a lone carriage return too, as browsers do. The field behind
+// one may say how the body is to be read.
+func (c *Conn) splitAtReturns(count int, left *allowance) (string, int, error) {
+	returns := bytes.Count(c.scratch, []byte("\r"))
+	if left.lines -= returns; left.lines < 0 {
+		return "", 0, errTooManyLines
+	}
+	if returns == 0 {
+		return string(c.scratch), count, nil
+	}
+	c.last = true
+	return strings.ReplaceAll(string(c.scratch), "\r", "\n"), count + returns, nil
 }
 
 // withoutControls keeps a value fit for results, archives and later requests.
@@ -174,7 +196,7 @@ func withoutControls(name, value string) string {
 			mended = append(mended, b)
 		case name == "Content-Length" || name == "Transfer-Encoding":
 			mended = append(mended, '?') // framing is not guessed at
-		case name == "Location" && b != '\r':
+		case name == "Location":
 			mended = fmt.Appendf(mended, "%%%02X", b) // as in any URL
 		default:
 			mended = append(mended, ' ')

@@ -42,7 +42,8 @@ func (c *Conn) appendLine(b []byte, left *allowance) ([]byte, error) {
 			for end > start && b[end-1] == '\r' {
 				end--
 			}
-			c.last = c.last || end+len("\r\n") != len(b)
+			c.returns = len(b) - 1 - end
+			c.last = c.last || c.returns != 1
 			return b[:end], nil
 		case !errors.Is(err, bufio.ErrBufferFull):
 			return b, unexpected(err)
