@@ -118,8 +118,8 @@ func (x *Exchange) drop() {
 	x.conn, x.response = nil, nil
 }
 
-// roundTrip dials unless it reuses a connection. stale means that the failure may only be that
-// of a connection which was idle, and that a new one should be tried; only a first is stale.
+// roundTrip dials unless it reuses a connection. stale means that the failure may only be
+// that of a connection which was idle. If this was the first try, a new one is then due.
 func (x *Exchange) roundTrip(reused, first bool) (stale bool, err error) {
 	r := &x.request
 	if !reused {

@@ -17,6 +17,7 @@ import (
 	"github.com/urlflow/urlflow/core/hostpolicy"
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/transport/handshake"
+	"github.com/urlflow/urlflow/httpfetch/internal/wait"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
@@ -137,7 +138,9 @@ func (t *Transport) judgeProxy(ctx context.Context, r *Request, resp *http.Respo
 		t.proxyWorked.Store(true)
 		t.noteProxy(proxy)
 	case isFailure && failed.Stage == failure.Unanswered && !t.quirks.of(originOf(proxy)).isProxy:
-		if fault := t.greet(ctx, proxy); fault != nil {
+		// One that drops the greeting too may yet be serving other URLs at this moment.
+		fault := t.greet(ctx, proxy)
+		if fault != nil && (wait.For(ctx, 2*t.config.RetryWait) != nil || !t.quirks.of(originOf(proxy)).isProxy) {
 			return fault
 		}
 		t.noteProxy(proxy)

@@ -136,7 +136,7 @@ func (w *watchdog) allow(limit, stall time.Duration) (stalled bool) {
 	return stalled
 }
 
-// arm only ever moves the timer forward, so most calls leave it alone.
+// arm only ever makes the timer fire earlier, so most calls leave it alone.
 func (w *watchdog) arm(now moment) {
 	next := min(w.cancelAt, w.stallAt)
 	switch {
