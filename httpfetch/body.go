@@ -23,7 +23,7 @@ func Decode(body io.Reader, header http.Header, limit int64) (io.ReadCloser, err
 	if isPart(header) {
 		return io.NopCloser(body), nil
 	}
-	return decodeBody(body, header, decode.Options{Limit: limit, Own: ownPacking(header), Framed: true})
+	return decodeBody(body, header, decode.Options{Limit: limit, Own: ownPacking(header, "", ""), Framed: true})
 }
 
 // decodeBody drops the label of a file's own packing too, since whoever obeyed it

@@ -18,16 +18,20 @@ type part struct{ first, last, total int64 }
 
 func (p part) size() int64 { return min(p.last, p.total-1) - p.first + 1 }
 
-// contentRange reads RFC 9110, section 14.4. Units other than bytes are no part of a file.
-func contentRange(header http.Header) (p part, ok bool) {
-	text, inBytes := strings.CutPrefix(strings.ToLower(field(header, "Content-Range")), "bytes")
-	if !inBytes {
-		return part{}, false
+// contentRange reads RFC 9110, section 14.4. APIs also count items in it, with a unit of
+// their own or with none, so one without a unit is in bytes only if the length agrees.
+func contentRange(header http.Header) (p part, inBytes, ok bool) {
+	text := strings.ToLower(field(header, "Content-Range"))
+	if text == "" {
+		return part{}, false, false
 	}
-	span, total, _ := strings.Cut(strings.TrimLeft(text, " =:"), "/")
+	numbers := strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyz")
+	unit := text[:len(text)-len(numbers)]
+	span, total, _ := strings.Cut(strings.TrimLeft(numbers, " =:"), "/")
 	first, last, _ := strings.Cut(span, "-")
 	p = part{offset(first, -1), offset(last, -1), offset(total, unknownSize)}
-	return p, 0 <= p.first && p.first <= p.last && p.first < p.total
+	ok = 0 <= p.first && p.first <= p.last && p.first < p.total || p == part{0, -1, 0}
+	return p, ok && (unit == "bytes" || unit == "" && p.size() == offset(field(header, "Content-Length"), -1)), ok
 }
 
 func offset(text string, otherwise int64) int64 {
@@ -40,9 +44,11 @@ func offset(text string, otherwise int64) int64 {
 
 // isPart reports whether a header says that its body is less than the file.
 func isPart(header http.Header) bool {
-	p, ok := contentRange(header)
-	return ok && p.size() < p.total || mediaType(header) == "multipart/byteranges"
+	p, inBytes, _ := contentRange(header)
+	return inBytes && p.size() < p.total || hasSeveralParts(header)
 }
+
+func hasSeveralParts(header http.Header) bool { return mediaType(header) == "multipart/byteranges" }
 
 // covers reports whether p has all that a request's Range asks for, which is the
 // whole file if there is none.
@@ -64,10 +70,10 @@ func (p part) covers(asked string) bool {
 // Content-Range, to be all that was asked for. It fails if no body can be.
 func promisedSize(resp *http.Response, asked string) (int64, error) {
 	partial := resp.StatusCode == http.StatusPartialContent
-	switch p, ok := contentRange(resp.Header); {
-	case !ok && partial && asked == "":
-		return 0, failure.Transient(core.Truncated, "the server answered 206, and no Content-Range shows that it sent the whole file")
-	case !ok:
+	switch p, inBytes, ok := contentRange(resp.Header); {
+	case !inBytes && asked == "" && (partial && (!ok || !p.covers("")) || hasSeveralParts(resp.Header)):
+		return 0, failure.Transient(core.Truncated, "the server answered %d with a part, or without showing that it sent the whole", resp.StatusCode)
+	case !inBytes:
 		return 0, nil
 	case p.covers(asked):
 		return p.size(), nil

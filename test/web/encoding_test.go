@@ -43,19 +43,25 @@ func TestCodingsAreDecoded(t *testing.T) {
 	t.Parallel()
 	page := article()
 	for name, c := range map[string]struct{ label, sent string }{
-		"gzip":              {"gzip", gzipped(page)},
-		"upper case":        {"GZip", gzipped(page)},
-		"x-gzip":            {"X-Gzip", gzipped(page)},
-		"two gzip members":  {"gzip", gzipped(page[:99]) + gzipped(page[99:])},
-		"gzip, then junk":   {"gzip", gzipped(page) + "\r\n"},
-		"deflate":           {"deflate", zlibbed(page)},
-		"bare deflate":      {"deflate", deflated(page)},
-		"brotli":            {"br", brotlied(page)},
-		"zstd":              {"zstd", zstded(page)},
-		"identity":          {"identity", page},
-		"stacked":           {"deflate, identity,BR ,zstd", zstded(brotlied(zlibbed(page)))},
-		"gzip twice":        {"gzip, gzip", gzipped(gzipped(page))},
-		"stacked, in lines": {"gzip\nbr", brotlied(gzipped(page))},
+		"gzip":                    {"gzip", gzipped(page)},
+		"upper case":              {"GZip", gzipped(page)},
+		"x-gzip":                  {"X-Gzip", gzipped(page)},
+		"two gzip members":        {"gzip", gzipped(page[:99]) + gzipped(page[99:])},
+		"gzip, then junk":         {"gzip", gzipped(page) + "\r\n"},
+		"deflate":                 {"deflate", zlibbed(page)},
+		"bare deflate":            {"deflate", deflated(page)},
+		"brotli":                  {"br", brotlied(page)},
+		"zstd":                    {"zstd", zstded(page)},
+		"gzip as deflate":         {"deflate", gzipped(page)},
+		"gzip as brotli":          {"br", gzipped(page)},
+		"zlib as gzip":            {"gzip", zlibbed(page)},
+		"gzip after a mark":       {"gzip", "\ufeff\n" + gzipped(page)},
+		"gzip without its header": {"deflate", gzipped(page)[10:]},
+		"gzip and a charset":      {"gzip, UTF-8", gzipped(page)},
+		"identity":                {"identity", page},
+		"stacked":                 {"deflate, identity,BR ,zstd", zstded(brotlied(zlibbed(page)))},
+		"gzip twice":              {"gzip, gzip", gzipped(gzipped(page))},
+		"stacked, in lines":       {"gzip\nbr", brotlied(gzipped(page))},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

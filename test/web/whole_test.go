@@ -37,31 +37,37 @@ func TestPartIsOKOnlyIfAskedFor(t *testing.T) {
 		// want is empty if the result is truncated.
 		want string
 	}{
-		"first":                {sent: ranged(206, "bytes 0-3/10", "0123")},
-		"middle":               {sent: ranged(206, "bytes 4-5/10", "45")},
-		"last":                 {sent: ranged(206, "bytes 8-9/10", "89")},
-		"unknown total":        {sent: ranged(206, "bytes 0-9/*", file)},
-		"multipart":            {sent: multipart},
-		"no range":             {sent: reply(206, file)},
-		"junk range":           {sent: ranged(206, "bytes 9-0/ten", file)},
-		"short":                {sent: ranged(206, whole(file), "0123")},
-		"short, chunked":       {sent: chunked(ranged(206, whole(file), "0123"))},
-		"short, closed":        {sent: origin.Raw("HTTP/1.1 206 Partial\r\nContent-Range: bytes 0-9/10\r\n\r\n0123")},
-		"200, first":           {sent: ranged(200, "Bytes 0-3/10", "0123")},
-		"200, unknown total":   {sent: ranged(200, "bytes 8-9/*", "89")},
-		"whole":                {sent: ranged(206, whole(file), file), want: file},
-		"whole, coded":         {sent: ranged(206, whole(coded), coded, "Content-Encoding", "gzip"), want: article()},
-		"whole, coded later":   {sent: ranged(206, whole(article()), coded, "Content-Encoding", "gzip"), want: article()},
-		"200, stray range":     {sent: ranged(200, "bytes 0-3/10", file), want: file},
-		"200, range of items":  {sent: ranged(200, "items 0-24/319", file), want: file},
-		"asked":                {"bytes=4-5", ranged(206, "bytes 4-5/10", "45"), "45"},
-		"asked past the end":   {"bytes=8-99", ranged(206, "bytes 8-9/10", "89"), "89"},
-		"asked for the end":    {"bytes=-2", ranged(206, "bytes 8-9/10", "89"), "89"},
-		"asked for several":    {"bytes=0-1,4-5", multipart, "--a--"},
-		"asked, coded":         {"bytes=0-19", ranged(206, "bytes 0-19/999", coded[:20], "Content-Encoding", "gzip"), coded[:20]},
-		"asked, and ignored":   {"bytes=4-5", text(file), file},
-		"asked for more":       {asked: "bytes=0-", sent: ranged(206, "bytes 0-3/10", "0123")},
-		"asked, and cut short": {asked: "bytes=0-3", sent: chunked(ranged(206, "bytes 0-3/10", "01"))},
+		"first":                     {sent: ranged(206, "bytes 0-3/10", "0123")},
+		"middle":                    {sent: ranged(206, "bytes 4-5/10", "45")},
+		"last":                      {sent: ranged(206, "bytes 8-9/10", "89")},
+		"unknown total":             {sent: ranged(206, "bytes 0-9/*", file)},
+		"multipart":                 {sent: multipart},
+		"no range":                  {sent: reply(206, file)},
+		"junk range":                {sent: ranged(206, "bytes 9-0/ten", file)},
+		"short":                     {sent: ranged(206, whole(file), "0123")},
+		"short, chunked":            {sent: chunked(ranged(206, whole(file), "0123"))},
+		"short, closed":             {sent: origin.Raw("HTTP/1.1 206 Partial\r\nContent-Range: bytes 0-9/10\r\n\r\n0123")},
+		"200, first":                {sent: ranged(200, "Bytes 0-3/10", "0123")},
+		"200, unknown total":        {sent: ranged(200, "bytes 8-9/*", "89")},
+		"200, multipart":            {sent: reply(200, "--a--", "Content-Type", "multipart/byteranges; boundary=a")},
+		"200, no unit":              {sent: ranged(200, "0-3/10", "0123")},
+		"some items":                {sent: ranged(206, "items 0-24/319", file)},
+		"whole, no unit":            {sent: ranged(206, "0-9/10", file), want: file},
+		"all items":                 {sent: ranged(206, "items 0-24/25", file), want: file},
+		"200, items without a unit": {sent: ranged(200, "0-24/319", file), want: file},
+		"whole":                     {sent: ranged(206, whole(file), file), want: file},
+		"whole, coded":              {sent: ranged(206, whole(coded), coded, "Content-Encoding", "gzip"), want: article()},
+		"whole, coded later":        {sent: ranged(206, whole(article()), coded, "Content-Encoding", "gzip"), want: article()},
+		"200, stray range":          {sent: ranged(200, "bytes 0-3/10", file), want: file},
+		"200, range of items":       {sent: ranged(200, "items 0-24/319", file), want: file},
+		"asked":                     {"bytes=4-5", ranged(206, "bytes 4-5/10", "45"), "45"},
+		"asked past the end":        {"bytes=8-99", ranged(206, "bytes 8-9/10", "89"), "89"},
+		"asked for the end":         {"bytes=-2", ranged(206, "bytes 8-9/10", "89"), "89"},
+		"asked for several":         {"bytes=0-1,4-5", multipart, "--a--"},
+		"asked, coded":              {"bytes=0-19", ranged(206, "bytes 0-19/999", coded[:20], "Content-Encoding", "gzip"), coded[:20]},
+		"asked, and ignored":        {"bytes=4-5", text(file), file},
+		"asked for more":            {asked: "bytes=0-", sent: ranged(206, "bytes 0-3/10", "0123")},
+		"asked, and cut short":      {asked: "bytes=0-3", sent: chunked(ranged(206, "bytes 0-3/10", "01"))},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -77,6 +83,12 @@ func TestPartIsOKOnlyIfAskedFor(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestEmptyFileIsWholeInA206(t *testing.T) {
+	t.Parallel()
+	farm := origin.Start(t, 1, reply(206, "", "Content-Range", "bytes 0--1/0"))
+	newClient(t, httpfetch.Config{IgnoreRobots: true}).get(farm.URLs[0]).want(core.OK).with("")
 }
 
 func TestRangeExcusesNoPartWhereItWasNotSent(t *testing.T) {
@@ -137,6 +149,8 @@ func TestPackedFileIsStoredAndReplayedAsItIs(t *testing.T) {
 		"/page.gz":       {"text/html; charset=utf-8", "gzip", gz, page},
 		"/about.gz":      {"application/json", "gzip", gz, page},
 		"/not-packed.gz": {generic, "gzip", page, page},
+		"/uol.com.br":    {"text/plain", "br", br, page},
+		"/new.csv":       {"text/csv", "gzip", gz, page},
 		"/a.tar":         {"application/x-tar", "gzip", gz, page},
 	}
 	site := routes{
@@ -144,7 +158,9 @@ func TestPackedFileIsStoredAndReplayedAsItIs(t *testing.T) {
 		"/blob":     reply(200, gz, "Content-Encoding", "gzip", "Content-Type", generic),
 		"/attached": reply(200, gz, "Content-Encoding", "gzip", "Content-Disposition", `attachment; filename="a.gz"`),
 	}
-	want := map[string]string{"/moved.gz": gz, "/attached": gz, "/go?to=/a.tar.gz%3Fv=1": gz}
+	site["/old.csv.gz"] = redirect("/new.csv")
+	site["/unquoted"] = reply(200, gz, "Content-Encoding", "gzip", "Content-Disposition", "attachment; FileName=my file.tar.gz")
+	want := map[string]string{"/old.csv.gz": page, "/unquoted": gz, "/blob?file=a.tar.gz&v=1": gz, "/moved.gz": gz, "/attached": gz, "/go?to=/a.tar.gz%3Fv=1": gz}
 	for path, c := range cases {
 		site[path], want[path] = reply(200, c.sent, "Content-Type", c.kind, "Content-Encoding", c.label), c.want
 	}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"slices"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/zstd"
@@ -32,6 +33,11 @@ func codingNamed(name string) (Coding, bool) {
 	default:
 		return Gzip, name == "x-gzip"
 	}
+}
+
+// meansNoCoding knows the labels that are put where "identity", or a charset, was meant.
+func meansNoCoding(name string) bool {
+	return slices.Contains([]string{"", "identity", "none", "binary", "8bit", "7bit", "utf-8", "utf8", "iso-8859-1"}, name)
 }
 
 // open begins to decode. framed is as in [Options].

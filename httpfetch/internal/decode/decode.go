@@ -30,7 +30,7 @@ func Codings(labels []string) (codings []Coding) {
 	for _, label := range labels {
 		for name := range strings.SplitSeq(label, ",") {
 			name = strings.ToLower(strings.TrimSpace(name))
-			if name == "" || name == "identity" {
+			if meansNoCoding(name) {
 				continue
 			}
 			coding, known := codingNamed(name)
@@ -94,8 +94,14 @@ func (r *Reader) peek(size int) (*bufio.Reader, []byte, error) {
 // undo takes off one coding, if the body has it.
 func (r *Reader) undo(coding Coding, options Options) error {
 	input, sample, err := r.peek(sampleBytes)
-	if err != nil || coding.beliedBy(sample) {
+	if err != nil {
 		return err
+	}
+	if actual, padding := coding.mistakenFor(sample); actual != "" && actual != options.Own {
+		coding = actual
+		_, _ = input.Discard(padding) // it is in the buffer
+	} else if coding.beliedBy(sample) {
+		return nil
 	}
 	decoder, err := coding.open(input, options.Framed)
 	if err != nil {

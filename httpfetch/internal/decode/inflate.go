@@ -112,10 +112,13 @@ func isZlibHeader(header []byte) bool {
 	return len(header) == 2 && header[0]&0x8f == 8 && header[1]&0x20 == 0 && binary.BigEndian.Uint16(header)%31 == 0
 }
 
-// endBare allows only zlib's checksum and white space after the data. With no
+// endBare allows only the trailer of zlib or gzip, and white space, after the data. With no
 // checksum of its own, an early end is all that shows some damage.
 func (f *inflater) endBare() error {
 	rest, err := f.input.Peek(sniffBytes)
+	if len(rest) == 8 && binary.LittleEndian.Uint32(rest[4:]) == f.size {
+		return err
+	}
 	if len(bytes.TrimSpace(bytes.TrimPrefix(rest, f.sum.Sum(nil)))) > 0 || err == nil {
 		return errLeftOver
 	}

@@ -29,6 +29,22 @@ func (c Coding) beliedBy(sample []byte) bool {
 	}
 }
 
+// mistakenFor returns the coding that a sample under this label is plainly in, if any, and
+// the length of the white space that a script has printed before it.
+func (c Coding) mistakenFor(sample []byte) (actual Coding, padding int) {
+	switch trimmed := bytes.TrimLeft(sample, " \t\r\n\ufeff"); {
+	case Gzip.signs(trimmed):
+		return Gzip, len(sample) - len(trimmed)
+	case Zstd.signs(sample):
+		return Zstd, 0
+	case c != Deflate && isZlibHeader(sample[:min(len(sample), 2)]):
+		if t := Deflate.try(sample); t.whole || t.cut && len(sample) == sampleBytes {
+			return Deflate, 0
+		}
+	}
+	return "", 0
+}
+
 // passesForText reports whether a sample that looks like text is a short stream all the same.
 func (c Coding) passesForText(sample []byte, t trial) bool {
 	if c == Brotli {
