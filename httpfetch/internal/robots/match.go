@@ -66,12 +66,13 @@ func normalisePattern(pattern string) string {
 }
 
 // normalise gives equal paths one spelling (sections 2.2.2 and 2.2.3): unreserved
-// characters bare, delimiters as they came in the path and bare in the query, and all
-// else escaped in upper case. inQuery is set if text begins there.
+// characters bare, delimiters as they came, but bare in the query if they mean nothing
+// there, and all else escaped in upper case. inQuery is set if text begins there.
 func normalise(text string, inQuery bool) string {
 	const (
-		unreserved = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~"
-		delimiters = ":/?#[]@!&()+,;="
+		unreserved  = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~"
+		idleInQuery = ":/?#[]@!(),"
+		delimiters  = idleInQuery + "&+;="
 	)
 	out := make([]byte, 0, len(text))
 	for i := 0; i < len(text); i++ {
@@ -82,7 +83,8 @@ func normalise(text string, inQuery bool) string {
 			}
 		}
 		inQuery = inQuery || c == '?' && !escaped
-		if strings.IndexByte(unreserved, c) >= 0 || (inQuery || !escaped) && strings.IndexByte(delimiters, c) >= 0 {
+		if strings.IndexByte(unreserved, c) >= 0 || !escaped && strings.IndexByte(delimiters, c) >= 0 ||
+			inQuery && strings.IndexByte(idleInQuery, c) >= 0 {
 			out = append(out, c)
 		} else {
 			out = fmt.Appendf(out, "%%%02X", c)

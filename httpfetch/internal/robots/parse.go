@@ -73,9 +73,11 @@ func (p *parser) record(key, value string) {
 			p.ours, p.anyones, p.hasRules = false, false, false
 		}
 		// Section 2.2.1 has one name a line, but people write lists.
-		for name := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(" \t,;", r) }) {
-			p.anyones = p.anyones || name == "*"
-			p.ours = p.ours || p.agent != "" && productToken(name) == p.agent
+		for item := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || r == ';' }) {
+			for i, name := range strings.Fields(item) {
+				p.anyones = p.anyones || i == 0 && name == "*" // "Bad Bot *" is not for anyone
+				p.ours = p.ours || p.agent != "" && productToken(name) == p.agent
+			}
 		}
 		p.named = p.named || p.ours
 	case "allow", "disallow":

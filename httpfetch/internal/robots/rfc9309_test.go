@@ -35,6 +35,7 @@ func TestTheRFC(t *testing.T) {
 		{"2.2.2 an escaped slash before a query", all + "disallow: /a%2Fb?c", "/a/b?c", true},
 		{"2.2.2 an escaped question mark begins no query", all + "disallow: /a%3F/", "/a%3F%2F", true},
 		{"2.2.2 both spellings are as long", all + "disallow: /?a=%2F\nallow: /?a=/", "/?a=/", true},
+		{"2.2.2 an escape that keeps a parameter whole", all + "disallow: /*%3D\ndisallow: /*%26\ndisallow: /*%2B", "/?a=1&b=2+3", true},
 		{"2.2.2 robots.txt itself", all + "disallow: /", "/robots.txt", true},
 		{"2.2.3 an escaped star", all + "disallow: /a%2A", "/a*", false},
 		{"2.2.3 an escaped star is no wildcard", all + "disallow: /a%2A", "/ab", true},
@@ -61,6 +62,7 @@ func TestMistakesAreUnderstood(t *testing.T) {
 		"User-agent: a, urlflow\nDisallow: /x":      false,
 		"User-agent: a URLflow/1 b\nDisallow: /x":   false,
 		"User-agent: a,*\nDisallow: /x":             false,
+		"User-agent: Bad Bot *\nDisallow: /x":       true,
 		"User-agent: a, urlflower\nDisallow: /x":    true,
 		"User-agent: *\nDisallow /x if you like /x": true,
 
