@@ -23,18 +23,17 @@ type trial struct {
 	done      chan struct{}
 }
 
-// judgeForbidden reports whether a 403 asks us to come less often. If that is not yet
-// known, it sets d.trial.
-func (d *download) judgeForbidden(until time.Time) (refusal bool) {
+// judgeForbidden says what a 403 means. If that is doubtful, it sets d.trial.
+func (d *download) judgeForbidden(until time.Time) hostpolicy.Meaning {
 	// That of a robots.txt allows everything, and the pages will tell.
 	if d.forRobots || d.endTrial(false) {
-		return false
+		return hostpolicy.Forbidden
 	}
 	// A stored hop may have expired, and its chain begins again anyway.
 	denial := hostpolicy.Denial{Until: until, Retry: d.result.Attempts > 1, MayTry: d.mayRetry() && !d.resumed}
 	meaning, t := d.fetcher.origins.forbade(d, denial)
 	d.trial = t
-	return meaning == hostpolicy.Refusal
+	return meaning
 }
 
 // settleDoubt ends a hop whose 403 is doubtful, with its own trial or another's finding.

@@ -16,8 +16,8 @@ import (
 	"github.com/urlflow/urlflow/httpfetch/internal/robots"
 )
 
-// refusingAbove gives a refusal while it has had more than limit requests in a second.
-func refusingAbove(limit int, refusal string) func(*http.Request) string {
+// refusingAbove gives a refusal while it has had more than limit requests in a window.
+func refusingAbove(limit int, window time.Duration, refusal string) func(*http.Request) string {
 	var (
 		mu     sync.Mutex
 		recent []time.Time
@@ -25,7 +25,7 @@ func refusingAbove(limit int, refusal string) func(*http.Request) string {
 	return func(*http.Request) string {
 		mu.Lock()
 		defer mu.Unlock()
-		recent = slices.DeleteFunc(append(recent, time.Now()), func(at time.Time) bool { return time.Since(at) >= time.Second })
+		recent = slices.DeleteFunc(append(recent, time.Now()), func(at time.Time) bool { return time.Since(at) >= window })
 		if len(recent) > limit {
 			return refusal
 		}
@@ -75,7 +75,7 @@ func TestAHostThatThrottlesWith403IsSlowed(t *testing.T) {
 	} {
 		for _, queued := range []bool{true, false} {
 			synctest.Test(t, func(t *testing.T) {
-				touchy := refusingAbove(c.limit, c.refusal)
+				touchy := refusingAbove(c.limit, time.Second, c.refusal)
 				w := newMemoryWeb(t, pages(func(r *http.Request) string {
 					if c.target && r.Host == "192.0.2.1" {
 						return toCDN + r.URL.Path
@@ -91,6 +91,18 @@ func TestAHostThatThrottlesWith403IsSlowed(t *testing.T) {
 	}
 }
 
+func TestALimitOverSecondsIsNoticed(t *testing.T) {
+	for _, window := range []time.Duration{3 * time.Second, 10 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			w := newMemoryWeb(t, pages(refusingAbove(30, window, "403")))
+			w.fetcher.pacer.SetLimits(pace.Limits{Rate: 20, HostConcurrency: 2})
+			if got := w.downloadAll(true); got[core.OK] < 54 {
+				t.Errorf("30 in %s: got %v after %s", window, got, w.age())
+			}
+		})
+	}
+}
+
 func TestForbiddenPagesStayCheap(t *testing.T) {
 	for name, c := range map[string]struct {
 		forbids      func(page int) bool
@@ -100,7 +112,7 @@ func TestForbiddenPagesStayCheap(t *testing.T) {
 		"a few":      {func(page int) bool { return slices.Contains([]int{5, 17, 18, 19, 31}, page) }, 5, 1, 5 * time.Second},
 		"one":        {func(page int) bool { return page == 5 }, 1, 0, 3100 * time.Millisecond},
 		"all":        {func(int) bool { return true }, 60, 1, 5 * time.Second},
-		"a long run": {func(page int) bool { return 10 <= page && page < 50 }, 40, 5, 13 * time.Second},
+		"a long run": {func(page int) bool { return 10 <= page && page < 50 }, 40, 13, 21 * time.Second},
 	} {
 		for _, queued := range []bool{true, false} {
 			synctest.Test(t, func(t *testing.T) {

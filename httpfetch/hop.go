@@ -109,17 +109,17 @@ func (d *download) exchange(ctx context.Context) (location string, err error) {
 	if err != nil {
 		return "", err
 	}
-	refusal := d.noteHead(resp)
+	mayPass := d.noteHead(resp)
 	if !via.Proxied() {
 		f.uplink.Answered(d.at)
 	}
 	if probe {
 		d.admitted(true)
 	}
-	return d.receive(x, resp, refusal)
+	return d.receive(x, resp, mayPass)
 }
 
-func (d *download) receive(x *transport.Exchange, resp *http.Response, refusal bool) (location string, err error) {
+func (d *download) receive(x *transport.Exchange, resp *http.Response, mayPass bool) (location string, err error) {
 	d.result.Status = resp.StatusCode
 	d.result.ContentType = field(resp.Header, "Content-Type")
 	if resp.StatusCode/100 == 2 {
@@ -133,7 +133,7 @@ func (d *download) receive(x *transport.Exchange, resp *http.Response, refusal b
 		d.due = retryTime(resp.Header)
 		return location, nil
 	}
-	failed := statusFailure(resp.StatusCode, refusal)
+	failed := statusFailure(resp.StatusCode, mayPass)
 	if d.forRobots && resp.StatusCode/100 == 5 {
 		failed.Transient = true // a whole origin's URLs depend on it
 	}
@@ -141,8 +141,8 @@ func (d *download) receive(x *transport.Exchange, resp *http.Response, refusal b
 }
 
 // noteHead tells the origin's record and the pacer of an answer, and reports whether
-// it asks us to come less often.
-func (d *download) noteHead(resp *http.Response) (refusal bool) {
+// it is, or may be, a refusal that passes.
+func (d *download) noteHead(resp *http.Response) (mayPass bool) {
 	status := resp.StatusCode
 	refusal, forbidden := hostpolicy.IsRefusal(status), status == http.StatusForbidden
 	var until time.Time
@@ -150,7 +150,8 @@ func (d *download) noteHead(resp *http.Response) (refusal bool) {
 		until = retryTime(resp.Header)
 	}
 	if forbidden {
-		refusal = d.judgeForbidden(until)
+		meaning := d.judgeForbidden(until)
+		refusal, mayPass = meaning == hostpolicy.Refusal, meaning == hostpolicy.Unsettled
 	}
 
 	switch {
@@ -169,7 +170,7 @@ func (d *download) noteHead(resp *http.Response) (refusal bool) {
 		d.endTrial(true)
 	}
 	d.noteAnswer(status)
-	return refusal
+	return refusal || mayPass
 }
 
 func redirectLocation(resp *http.Response) string {
@@ -182,8 +183,8 @@ func redirectLocation(resp *http.Response) string {
 	}
 }
 
-func statusFailure(status int, refusal bool) *failure.Error {
+func statusFailure(status int, mayPass bool) *failure.Error {
 	f := transport.StatusFailure(status)
-	f.Transient = f.Transient || refusal
+	f.Transient = f.Transient || mayPass
 	return f
 }

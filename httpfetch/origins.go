@@ -78,7 +78,7 @@ func (o *origins) answered(to weburl.Target) {
 	o.noteHealthy(to)
 }
 
-// served is answered for a page that is not forbidden.
+// served notes an answer for a page, with any status but 403.
 func (o *origins) served(to weburl.Target, retry bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -5,10 +5,10 @@ import "time"
 const (
 	// firstTrialPause outlasts a limit that counts the requests of the last second. It
 	// doubles, so many times at most, while nothing is served after it.
-	firstTrialPause, maxTrialDoublings = 1100 * time.Millisecond, 2
+	firstTrialPause, maxTrialDoublings = 1100 * time.Millisecond, 3
 	// Each trial in vain is paid for with trialCost times its pause in which there is
 	// none. An origin that has served may owe trialCredit of that.
-	trialCost, trialCredit = 20, 90 * time.Second
+	trialCost, trialCredit = 20, 160 * time.Second
 	// One 403 is believed before a trial, and trialGap more if the last was in vain.
 	trialGap = 2
 	// maxRefusedRun 403s in a row that slowing down has not ended call for a new trial.
@@ -16,6 +16,8 @@ const (
 	maxRefusedRun = lockoutRefusals - 2
 	// After maxVainPauses, a Retry-After counts for nothing. Some caches put one on every error.
 	maxVainPauses = 3
+	// A longer pause than maxLonePause is obeyed only from the second 403 in a row.
+	maxLonePause = time.Minute
 )
 
 // Meaning is what a 403 is taken for.
@@ -29,6 +31,8 @@ const (
 	// Doubtful calls for a trial: leave the origin alone for [Suspicion.TrialPause],
 	// repeat this request before any other, and tell [Suspicion.Tried].
 	Doubtful
+	// Unsettled means that the trials are not over. The URL is tried once more, later.
+	Unsettled
 )
 
 // Denial is a 403.
@@ -47,6 +51,8 @@ type Denial struct {
 type Suspicion struct {
 	// served is set by any other answer, and throttles by a trial that got one.
 	served, throttles bool
+	// denied is set if the last answer was a 403.
+	denied bool
 	// count is that of the 403s since the last trial, or in a row if it throttles.
 	count, gap int
 	doublings  int
@@ -61,7 +67,7 @@ type Suspicion struct {
 
 // Served notes an answer that is no 403. retry is set if it was not the URL's first attempt.
 func (s *Suspicion) Served(now time.Time, retry bool) {
-	s.served = true
+	s.served, s.denied = true, false
 	if !now.Before(s.pausedUntil) {
 		s.pausedUntil = time.Time{}
 	}
@@ -77,19 +83,25 @@ func (s *Suspicion) Served(now time.Time, retry bool) {
 
 // Judge notes a 403.
 func (s *Suspicion) Judge(now time.Time, d Denial) Meaning {
-	if !d.Until.IsZero() && s.obeys(now, d) {
+	lone := !s.denied && d.Until.Sub(now) > maxLonePause
+	if s.denied = true; !d.Until.IsZero() && !lone && s.obeys(now, d) {
 		return Refusal
 	}
 	if s.throttles && s.count < maxRefusedRun {
 		s.count++
 		return Refusal
 	}
-	if !d.MayTry {
+	if !d.MayTry || d.Retry && !s.throttles && s.doublings == 0 {
 		return Forbidden
 	}
 	s.count++
-	if owed := s.paidAt.Sub(now); s.count > s.gap+1 && (owed <= 0 || s.served && owed <= trialCredit) {
+	switch owed := s.paidAt.Sub(now); {
+	case owed > 0 && (!s.served || owed > trialCredit):
+		return Forbidden
+	case s.count > s.gap+1:
 		return Doubtful
+	case s.doublings > 0 && !d.Retry:
+		return Unsettled // nothing has been served since the last trial
 	}
 	return Forbidden
 }

@@ -14,7 +14,7 @@ import (
 // In go '.' for a page that is served, 's' for a retry that is, 'x' for a 403 that a
 // trial gets again, 't' for one that it does not, 'p' for an 'x' with a Retry-After, 'r'
 // for that of a retry, and 'n' for an 'x' that cannot be repeated. Out come 'F' for
-// forbidden, 'R' for a refusal, and for a trial its pause in whole seconds.
+// forbidden, 'R' for a refusal, 'U' for unsettled, and for a trial its pause in whole seconds.
 func judge(answers string, apart time.Duration) (meanings string, paused time.Duration) {
 	var (
 		s   hostpolicy.Suspicion
@@ -35,6 +35,8 @@ func judge(answers string, apart time.Duration) (meanings string, paused time.Du
 		switch s.Judge(now, denial) {
 		case hostpolicy.Forbidden:
 			out = append(out, 'F')
+		case hostpolicy.Unsettled:
+			out = append(out, 'U')
 		case hostpolicy.Refusal:
 			out = append(out, 'R')
 		case hostpolicy.Doubtful:
@@ -51,12 +53,12 @@ func TestWhatA403IsTakenFor(t *testing.T) {
 		"throttles":                    {"...tt..tt.t", "...F1..RR.R"},
 		"throttles from the start":     {"tt.t", "F1.R"},
 		"throttles one now and then":   {"..t...t...t", "..F...1...R"},
-		"throttles for seconds":        {".xxxxxxxxxt.ttttttt", ".F1FFF2FFF4.RRRRRR4"},
-		"forbids a few pages":          {".x..xxx..x.", ".F..1FF..F."},
+		"throttles for seconds":        {".xxxxxxxxxt.ttttttt", ".F1UUU2UUU4.RRRRRR4"},
+		"forbids a few pages":          {".x..xxx..x.", ".F..1UU..F."},
 		"forbids a few and throttles":  {".xx..tttt.t", ".F1..FFF1.R"},
 		"forbids everything":           {"xxxxxxxxxxxxxxxx", "F1FFFFFFFFFFFFFF"},
-		"forbids a long run":           {".xxxxxxxxxxxxxxxx.", ".F1FFF2FFF4FFFFFF."},
-		"throttles, and then forbids":  {".tt.xxxxxxxxx", ".F1.RRRRRR1FF"},
+		"forbids a long run":           {".xxxxxxxxxxxxxxxx.", ".F1UUU2UUU4UUU8FF."},
+		"throttles, and then forbids":  {".tt.xxxxxxxxx", ".F1.RRRRRR1UU"},
 		"has hops that expired":        {".nnnnnn.x", ".FFFFFF.F"},
 		"names its pauses":             {".p.p.p.p.p.sr.sr.sr.sr", ".R.R.R.R.R..R..R..R..R"},
 		"names pauses that serve none": {"pppppppp", "RRRRF1FF"},
@@ -68,9 +70,15 @@ func TestWhatA403IsTakenFor(t *testing.T) {
 	}
 }
 
+func TestOnePageCannotPauseItsHostForLong(t *testing.T) {
+	if got, _ := judge(".p..p.pp", time.Hour); got != ".F..1.FR" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestTrialsInVainTakeATwentiethOfTheTimeAndNeverStop(t *testing.T) {
 	for _, answers := range []string{strings.Repeat("x", 36000), "." + strings.Repeat("x", 36000), strings.Repeat("x..", 12000)} {
-		if _, paused := judge(answers, 100*time.Millisecond); paused < time.Hour/25 || paused > time.Hour/18 {
+		if _, paused := judge(answers, 100*time.Millisecond); paused < time.Hour/25 || paused > time.Hour/17 {
 			t.Errorf("an hour of %.6s had trials of %s", answers, paused)
 		}
 	}
