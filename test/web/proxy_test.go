@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"bufio"
 	"io"
 	"net"
 	"net/http"
@@ -143,6 +144,12 @@ func TestOriginsFaultsAreNotItsProxys(t *testing.T) {
 	pages := routes{"/407": reply(http.StatusProxyAuthRequired, ""), "/hangs-up": origin.Raw("")}
 	plain, secure := origin.Start(t, 1, pages), origin.StartTLS(t, 1, pages)
 	socks := "socks5://" + origin.StartSOCKS(t, otherHost, hostPort(plain.URLs[0]))
+	// This one hangs up on everything but a tunnel to itself.
+	curt := "http://" + origin.StartSocket(t, otherHost, func(conn net.Conn) {
+		if req, err := http.ReadRequest(bufio.NewReader(conn)); err == nil && req.RequestURI == conn.LocalAddr().String() {
+			_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
+		}
+	})
 	for _, c := range []struct {
 		proxy, url string
 		want       core.Outcome
@@ -150,6 +157,7 @@ func TestOriginsFaultsAreNotItsProxys(t *testing.T) {
 		{"", plain.URLs[0] + "/407", core.HTTPError},
 		{socks, plain.URLs[0] + "/407", core.HTTPError},
 		{origin.StartOn(t, otherHost, origin.Tunnel(hostPort(secure.URLs[0]))).URLs[0], secure.URLs[0] + "/407", core.HTTPError},
+		{curt, secure.URLs[0], core.ConnectError},
 		{socks, plain.URLs[0] + "/hangs-up", core.ConnectError},
 		{origin.StartOn(t, otherHost, pages).URLs[0], plain.URLs[0] + "/hangs-up", core.ConnectError},
 	} {

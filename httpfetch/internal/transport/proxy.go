@@ -17,7 +17,6 @@ import (
 	"github.com/urlflow/urlflow/core/hostpolicy"
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/transport/handshake"
-	"github.com/urlflow/urlflow/httpfetch/internal/wait"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
@@ -138,9 +137,7 @@ func (t *Transport) judgeProxy(ctx context.Context, r *Request, resp *http.Respo
 		t.proxyWorked.Store(true)
 		t.noteProxy(proxy)
 	case isFailure && failed.Stage == failure.Unanswered && !t.quirks.of(originOf(proxy)).isProxy:
-		// One that drops the greeting too may yet be serving other URLs at this moment.
-		fault := t.greet(ctx, proxy)
-		if fault != nil && (wait.For(ctx, 2*t.config.RetryWait) != nil || !t.quirks.of(originOf(proxy)).isProxy) {
+		if fault := t.checkProtocol(ctx, proxy); fault != nil {
 			return fault
 		}
 		t.noteProxy(proxy)
@@ -156,29 +153,38 @@ func (t *Transport) noteProxy(proxy *url.URL) {
 	t.quirks.note(originOf(proxy), func(q *quirks) { q.isProxy = true })
 }
 
-// greet fails unless the proxy speaks the protocol of its URL. A request that it leaves
-// unanswered cannot tell, since it may only have passed on what the origin did.
-func (t *Transport) greet(ctx context.Context, proxy *url.URL) error {
+// checkProtocol fails unless the proxy speaks the protocol of its URL. A request that it
+// leaves unanswered cannot tell, since it may only have passed on what the origin did.
+func (t *Transport) checkProtocol(ctx context.Context, proxy *url.URL) error {
+	// No greeting names another server (RFC 9110, section 9.3.7; RFC 1928, section 3).
+	self := net.JoinHostPort(proxy.Hostname(), proxyPort(proxy))
+	rest := " HTTP/1.1\r\nHost: " + self + "\r\nMax-Forwards: 0\r\n\r\n"
+	greetings, want, hint := []string{"OPTIONS *" + rest, "CONNECT " + self + rest}, "HTTP/", "HTTP; for SOCKS, write socks5://"
+	if isSOCKS(proxy) {
+		greetings, want, hint = []string{"\x05\x02\x00\x02"}, "\x05", "SOCKS 5; for HTTP, write http://"
+	}
+	for _, greeting := range greetings {
+		if answered, err := t.greet(ctx, proxy, greeting, want); answered || err != nil {
+			return err
+		}
+	}
+	return proxyFault(proxy, "use", errors.New("it does not answer in "+hint+proxy.Host))
+}
+
+// greet reports whether the proxy's answer to a greeting begins as wanted.
+func (t *Transport) greet(ctx context.Context, proxy *url.URL, greeting, want string) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, t.config.ConnectTimeout)
 	defer cancel()
 	stream, err := t.dialProxy(ctx, proxy)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer stream.Close()
 	defer context.AfterFunc(ctx, func() { _ = stream.Close() })()
 
-	// Neither greeting names another server (RFC 9110, section 9.3.7; RFC 1928, section 3).
-	greeting, want, hint := "OPTIONS * HTTP/1.1\r\nHost: "+proxy.Host+"\r\nMax-Forwards: 0\r\n\r\n", "HTTP/", "HTTP; for SOCKS, write socks5://"
-	if isSOCKS(proxy) {
-		greeting, want, hint = "\x05\x02\x00\x02", "\x05", "SOCKS 5; for HTTP, write http://"
-	}
 	got := make([]byte, len(want))
 	if _, err = io.WriteString(stream, greeting); err == nil {
-		_, err = io.ReadFull(stream, got)
+		_, _ = io.ReadFull(stream, got) // less is not what is wanted
 	}
-	if err != nil || string(got) != want {
-		return proxyFault(proxy, "use", errors.New("it does not answer in "+hint+proxy.Host))
-	}
-	return nil
+	return string(got) == want, nil
 }
