@@ -63,6 +63,17 @@ func (d *download) save(x *transport.Exchange, resp *http.Response) error {
 	return err
 }
 
+// rewind empties the sink of what an earlier request has left there.
+func (d *download) rewind() error {
+	if d.dirty {
+		if err := d.sink.Rewind(); err != nil {
+			return fmt.Errorf("discard a partial body: %w", err)
+		}
+		d.dirty = false
+	}
+	return nil
+}
+
 func (d *download) copyDecoded(resp *http.Response, wire *transport.Body) (saved int64, err error) {
 	// A part of a coded stream cannot be decoded.
 	if len(resp.Header["Content-Encoding"]) == 0 || resp.StatusCode == http.StatusPartialContent && isPart(resp.Header) {
@@ -122,6 +133,8 @@ func (d *download) explain(wire *transport.Body, err error) error {
 		}
 	}
 	switch {
+	case errors.Is(wire.Err(), transport.ErrInDoubt):
+		return wire.Err()
 	case errors.Is(err, decode.ErrTooLarge):
 		return transport.TooLarge(d.maxBody)
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):

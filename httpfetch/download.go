@@ -2,7 +2,6 @@ package httpfetch
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -115,12 +114,6 @@ func (d *download) prepare(rawURL string) (err error) {
 // try makes an attempt. It counts as one unless it is held back, or ends before
 // anything is tried.
 func (d *download) try(ctx context.Context) error {
-	if d.dirty {
-		if err := d.sink.Rewind(); err != nil {
-			return fmt.Errorf("discard a partial body: %w", err)
-		}
-		d.dirty = false
-	}
 	number := d.result.Attempts + 1
 	d.begin(number)
 

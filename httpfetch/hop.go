@@ -27,11 +27,14 @@ func (d *download) hop(ctx context.Context) (location string, err error) {
 }
 
 // request makes the exchange again, spending no attempt, while a failure is this
-// machine's or a trial holds it back.
+// machine's, a trial holds it back, or its answer may be another's.
 func (d *download) request(ctx context.Context) (location string, err error) {
 	f := d.fetcher
 	var waited time.Duration
 	for {
+		if err := d.rewind(); err != nil {
+			return "", err
+		}
 		if err := f.uplink.Await(ctx); err != nil {
 			return "", err
 		}
@@ -41,7 +44,7 @@ func (d *download) request(ctx context.Context) (location string, err error) {
 		if location, err = d.exchange(ctx); err == nil {
 			return location, nil
 		}
-		if errors.Is(err, errOnTrial) {
+		if errors.Is(err, errOnTrial) || errors.Is(err, transport.ErrInDoubt) {
 			continue
 		}
 		if fault, ok := failure.AsMachine(err); ok {

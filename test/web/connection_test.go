@@ -153,16 +153,14 @@ func TestBytesThatCameUnaskedAreNoOnesBody(t *testing.T) {
 		}
 
 		// So late that the next request is on its way.
-		for _, stray := range []string{whole("stray"), "the rest of a body"} {
-			var late string
-			w := start(map[string]func(net.Conn){"/b": func(conn net.Conn) {
-				if late == "" {
-					late = stray
-					send(conn, late+whole("/b"))
-				} else {
-					send(conn, whole("/b"))
-				}
-			}})
+		for _, stray := range []string{
+			whole("stray"), whole(strings.Repeat("stray", 2000)), whole(gzipped("stray"), "Content-Encoding: gzip"),
+			"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nstray\r\n0\r\n\r\n", "the rest of a body",
+		} {
+			answers := make(chan string, 2)
+			answers <- stray + whole("/b")
+			answers <- whole("/b")
+			w := start(map[string]func(net.Conn){"/b": func(conn net.Conn) { send(conn, <-answers) }})
 			w.wantBody("/a", "/a")
 			w.wantBody("/b", "/b")
 			w.wantBody("/c", "/c")

@@ -20,8 +20,12 @@ const (
 // The sink may hold it in memory, which only the limit on concurrency bounds.
 const maxStalledBytes = 16 << 10
 
+// ErrInDoubt ends a body that may be another URL's, since a second answer came behind it.
+// The request is to be made again. It then gets a new connection, where there is no doubt.
+var ErrInDoubt = errors.New("the server sent two answers")
+
 // Body reads an answer's body as it comes, under the exchange's clock. Its errors
-// are failures, and it repeats the first.
+// are failures or [ErrInDoubt], and it repeats the first.
 type Body struct {
 	exchange    *Exchange
 	size, limit int64
@@ -56,7 +60,10 @@ func (b *Body) Read(p []byte) (int, error) {
 		// Over TLS, a server answers our close with its own, which looks like the end of a body.
 		b.err = x.blameAt(failure.Answered, err)
 	case errors.Is(err, io.EOF) && (b.size >= length || !mayHaveBody(x.response.StatusCode)):
-		b.err = io.EOF
+		if b.err = io.EOF; x.conn.inDoubt() {
+			x.noteOverrun()
+			b.err = ErrInDoubt
+		}
 	case isMalformed(err):
 		b.err = malformed(err)
 	case length > b.size:

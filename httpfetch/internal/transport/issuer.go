@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"net/netip"
@@ -32,7 +33,7 @@ func (t *Transport) downloadIssuer(outer context.Context, url string) ([]byte, e
 			to, err = to.Resolve(location)
 		case cause == nil:
 			return data, nil
-		case isFailure && failed.Transient:
+		case isFailure && failed.Transient || errors.Is(cause, ErrInDoubt):
 			err = wait.For(ctx, t.config.RetryWait)
 		case isFailure || ctx.Err() != nil:
 			err = cause

@@ -24,6 +24,8 @@ type link interface {
 	// get sends a request. heard reports whether any byte of an answer came. Only
 	// Close is sure to end it, but for HTTP/2, which obeys the context.
 	get(context.Context, *Request) (_ *http.Response, heard bool, _ error)
+	// inDoubt reports whether the answer whose body has just ended may be a stray one.
+	inDoubt() bool
 	// overran reports whether the server has sent more than its last answer.
 	overran() bool
 	io.Closer
@@ -63,6 +65,10 @@ func (l *ownLink) get(_ context.Context, r *Request) (*http.Response, bool, erro
 	return response, l.conn.Heard(), err
 }
 
+func (l *ownLink) inDoubt() bool {
+	return l.conn.Requests() > 1 && errors.Is(l.check(), http1.ErrUnasked) && l.conn.InDoubt(0)
+}
+
 func (l *ownLink) overran() bool { return l.conn.Overran() }
 func (l *ownLink) Close() error  { return l.stream.Close() }
 
@@ -71,6 +77,7 @@ type libraryLink struct{ *http.ClientConn }
 
 func (l libraryLink) hasRoom() bool { return l.Err() == nil && l.Available() > 0 }
 func (l libraryLink) check() error  { return l.Err() }
+func (l libraryLink) inDoubt() bool { return false }
 func (l libraryLink) overran() bool { return false }
 
 func (l libraryLink) get(ctx context.Context, r *Request) (*http.Response, bool, error) {

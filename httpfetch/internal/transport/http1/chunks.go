@@ -139,7 +139,8 @@ func (b *chunkedBody) skipTrailer() (err error) {
 		case err != nil:
 			return err
 		case len(c.scratch) == 0:
-			return c.endBody()
+			c.busy = false
+			return io.EOF
 		case !isField || !isWord(name):
 			return errBadChunk // more data, perhaps, behind a chunk that was merely empty
 		case !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value):

@@ -75,25 +75,17 @@ func (c *Conn) Get(request Request) (*http.Response, error) {
 		return nil, err
 	}
 	response, err := c.open(h)
-	if err == nil && c.inDoubt(response.ContentLength) {
+	if err == nil && c.InDoubt(response.ContentLength) {
 		return nil, ErrUnasked
 	}
 	return response, err
 }
 
-// inDoubt reports whether another answer has already come behind that many more bytes of
+// InDoubt reports whether another answer has been received behind that many more bytes of
 // a body. After an earlier request, either of the two may be the stray one.
-func (c *Conn) inDoubt(length int64) bool {
+func (c *Conn) InDoubt(length int64) bool {
 	buffered, _ := c.in.Peek(c.in.Buffered())
 	return c.requests > 1 && 0 <= length && length < int64(len(buffered)) && hasProtocol(buffered[length:])
-}
-
-// endBody returns the error for the last read of a body.
-func (c *Conn) endBody() error {
-	if c.busy = false; c.inDoubt(0) {
-		return ErrUnasked
-	}
-	return io.EOF
 }
 
 func (c *Conn) trimScratch() {

@@ -259,7 +259,7 @@ func TestBytesThatWereNotAskedFor(t *testing.T) {
 		}
 	}
 
-	for _, late := range []string{other, ok + chunked + chunks, "the rest of a body\r\n"} {
+	for _, late := range []string{other, "the rest of a body\r\n"} {
 		c = connTo(inTurn(ok+five, late+ok+five))
 		if read(c); !errors.Is(read(c).err, ErrUnasked) {
 			t.Errorf("%q ahead of the second answer went unnoticed", late)

@@ -117,8 +117,8 @@ func (b *plainBody) Read(p []byte) (int, error) {
 		return n, unexpected(err)
 	}
 	// TLS gives the end of the stream together with its last bytes.
-	b.conn.last = b.conn.last || err != nil
-	return n, b.conn.endBody()
+	b.conn.busy, b.conn.last = false, b.conn.last || err != nil
+	return n, io.EOF
 }
 
 func (*plainBody) Close() error { return nil }
