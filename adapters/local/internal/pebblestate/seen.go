@@ -24,6 +24,21 @@ func (m *marks) contains(id *results.RowID) bool {
 	return found
 }
 
+// sieve knows most rows that are new to a folder which began empty, and spares them a
+// seek. It is a Bloom filter of 1 MiB, which fills up over the first millions of rows.
+type sieve [1 << 17]uint64
+
+// add reports whether the id may have been added before. A nil sieve knows nothing.
+func (s *sieve) add(id *results.RowID) bool {
+	if s == nil {
+		return true
+	}
+	word, bits := &s[binary.BigEndian.Uint32(id[:])>>15], uint64(1)<<(id[4]%64)|1<<(id[5]%64)|1<<(id[6]%64)
+	had := *word&bits == bits
+	*word |= bits
+	return had
+}
+
 // MarkSeen marks count rows, and returns in order the indexes of those that had not been seen before.
 func (s *State) MarkSeen(count int, id func(i int32) *results.RowID) (fresh []int32, err error) {
 	if count == 0 {
@@ -41,11 +56,16 @@ func (s *State) MarkSeen(count int, id func(i int32) *results.RowID) (fresh []in
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, iter.Close()) }()
+	if !s.marking {
+		if s.marking = true; !iter.First() && iter.Error() == nil {
+			s.sieve = new(sieve)
+		}
+	}
 	isFresh := make([]bool, count)
 	for _, place := range order {
 		row := id(int32(place))
 		s.key = appendSeenKey(s.key[:0], *row)
-		if s.openMarks.contains(row) || s.cutMarks.contains(row) || iter.SeekPrefixGE(s.key) {
+		if s.sieve.add(row) && (s.openMarks.contains(row) || s.cutMarks.contains(row) || iter.SeekPrefixGE(s.key)) {
 			continue
 		}
 		if err := cmp.Or(iter.Error(), s.openMarks.keys.Set(s.key, nil, nil)); err != nil {

@@ -29,6 +29,9 @@ type State struct {
 	// view has both, and reads go through it.
 	open, cut, view     *pebble.Batch
 	openMarks, cutMarks marks
+	// marking is set from the first mark on. sieve is nil if the database had any then.
+	marking bool
+	sieve   *sieve
 	// These last until a commit, since opening an iterator costs more than a seek.
 	// headers does not see the view: a host that has changed is in memory.
 	headers, entries *pebble.Iterator
