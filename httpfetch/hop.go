@@ -114,7 +114,7 @@ func (d *download) exchange(ctx context.Context) (location string, err error) {
 	}
 	mayPass := d.noteHead(resp)
 	if !via.Proxied() {
-		f.uplink.Answered(d.at)
+		f.uplink.Answered(d.at, d.hopBegan)
 	}
 	if probe {
 		d.admitted(true)

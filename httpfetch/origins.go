@@ -19,10 +19,13 @@ type origins struct {
 	mu       sync.Mutex
 	troubled *lru.Cache[*trouble]
 	answers  *lru.Cache[*answers]
-	// trials has at most one for each download that is under way. onTrial is its length,
-	// for those who would take the mutex only to find it empty.
-	trials  map[string]*trial
-	onTrial atomic.Int64
+	// trials has at most one for each download that is under way.
+	trials map[string]*trial
+
+	// These are the lengths of troubled and trials, for those who would take the mutex only
+	// to find them empty. The padding keeps them off its cache line.
+	_                  [64]byte
+	inTrouble, onTrial atomic.Int64
 }
 
 type answers struct {
@@ -44,18 +47,17 @@ type health struct {
 }
 
 func newOrigins() *origins {
-	return &origins{
-		troubled: lru.New[*trouble](maxTroubledOrigins, nil), answers: lru.New[*answers](maxAnsweringOrigins, nil),
-		trials: map[string]*trial{},
-	}
+	o := &origins{answers: lru.New[*answers](maxAnsweringOrigins, nil), trials: map[string]*trial{}}
+	o.troubled = lru.New(maxTroubledOrigins, func(string, *trouble) { o.inTrouble.Add(-1) })
+	return o
 }
 
 func (o *origins) health(to weburl.Target) health {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.troubled.Len() == 0 {
+	if o.inTrouble.Load() == 0 {
 		return health{}
 	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	origin := to.Origin()
 	t, found := o.troubled.Get(origin)
 	if !found {
@@ -172,9 +174,14 @@ func (o *origins) troubleOf(origin string) *trouble {
 	if !found {
 		t = &trouble{}
 		t.breaker.Answered(o.answerOf(origin))
-		o.troubled.Add(origin, t)
+		o.addTrouble(origin, t)
 	}
 	return t
+}
+
+func (o *origins) addTrouble(origin string, t *trouble) {
+	o.inTrouble.Add(1)
+	o.troubled.Add(origin, t)
 }
 
 // restore takes up a stored outage, unless more is known of its origin.
@@ -185,7 +192,7 @@ func (o *origins) restore(outage core.Outage) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if !o.answerOf(outage.Origin).After(outage.Since) && !o.troubled.Contains(outage.Origin) {
-		o.troubled.Add(outage.Origin, &trouble{breaker: hostpolicy.Restore(outage.Since)})
+		o.addTrouble(outage.Origin, &trouble{breaker: hostpolicy.Restore(outage.Since)})
 	}
 }
 

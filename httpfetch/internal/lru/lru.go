@@ -3,8 +3,14 @@ package lru
 
 import "github.com/hashicorp/golang-lru/v2/simplelru"
 
+// roomy is the share of its size, one in so many, below which a cache is far from forgetting.
+const roomy = 64
+
 // Cache forgets what was used longest ago. It is not safe for concurrent use.
-type Cache[V any] = simplelru.LRU[string, V]
+type Cache[V any] struct {
+	*simplelru.LRU[string, V]
+	size int
+}
 
 // New returns a cache of up to size values, which must be positive. forgotten may be nil.
 func New[V any](size int, forgotten func(string, V)) *Cache[V] {
@@ -12,5 +18,14 @@ func New[V any](size int, forgotten func(string, V)) *Cache[V] {
 	if err != nil {
 		panic(err)
 	}
-	return cache
+	return &Cache[V]{cache, size}
+}
+
+// Get counts as a use only once the cache has begun to fill. To reorder the entries costs
+// more than to find one, when several cores take turns at it.
+func (c *Cache[V]) Get(key string) (V, bool) {
+	if c.Len() < c.size/roomy {
+		return c.Peek(key)
+	}
+	return c.LRU.Get(key)
 }

@@ -78,7 +78,9 @@ func (b *Body) Read(p []byte) (int, error) {
 // since a wait for room there is not the server's doing.
 func (b *Body) HandOver(w io.Writer, p []byte) error {
 	b.exchange.pause()
-	defer b.exchange.allow(b.exchange.config.Timeout, 0)
+	if b.err == nil || b.coded { // or nothing is left to time
+		defer b.exchange.allow(b.exchange.config.Timeout, 0)
+	}
 	_, err := w.Write(p)
 	return err
 }

@@ -26,6 +26,8 @@ const (
 )
 
 const (
+	// For so long after an answer, others tell nothing new and are spared the mutex.
+	calm         = 10 * time.Millisecond
 	probeTimeout = 3 * time.Second
 	// An outage spends no attempts for this long. It then spends one for each
 	// probe, so that a list whose hosts really are all dead still ends.
@@ -44,6 +46,8 @@ type Monitor struct {
 	judging chan struct{}
 
 	outage atomic.Pointer[outage]
+	// calmUntil is nil after a failure, and while too few origins are known.
+	calmUntil atomic.Pointer[time.Time]
 
 	mu sync.Mutex
 	// known has the origins that answered last.
@@ -69,15 +73,24 @@ func New(reaches func(context.Context, weburl.Target) bool, interval time.Durati
 	}
 }
 
-// Answered notes an origin that was reached directly.
-func (m *Monitor) Answered(to weburl.Target) {
+// Answered notes an origin that was reached directly, by a request of that time.
+func (m *Monitor) Answered(to weburl.Target, at time.Time) {
+	if until := m.calmUntil.Load(); until == nil || at.After(*until) {
+		m.learn(to, at)
+	}
+	m.end()
+}
+
+func (m *Monitor) learn(to weburl.Target, at time.Time) {
 	m.mu.Lock()
+	defer m.mu.Unlock()
 	clear(m.failing)
 	if !slices.ContainsFunc(m.known, func(w weburl.Target) bool { return w.Host == to.Host }) {
 		m.known = append(slices.Delete(m.known, 0, max(len(m.known)-maxKnown+1, 0)), to)
 	}
-	m.mu.Unlock()
-	m.end()
+	if len(m.known) == maxKnown {
+		m.calmUntil.Store(new(at.Add(calm)))
+	}
 }
 
 // Failed notes an origin that could not be reached, and reports whether the
@@ -108,6 +121,7 @@ func (m *Monitor) suspect(to weburl.Target, silently bool) (grace time.Duration,
 		clear(m.failing)
 	}
 	m.failing[to.Origin()] = silently
+	m.calmUntil.Store(nil)
 	silent := 0
 	for _, silently := range m.failing {
 		if silently {
