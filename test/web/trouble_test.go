@@ -179,10 +179,12 @@ func TestSilentHostsCountOnlyAgainstAConcurrencyThatWasGiven(t *testing.T) {
 		p := user.Start(fetch(slices.Concat(dns, strings.Fields(flags), []string{user.WriteList("urls.txt", urls)})...)...)
 		// The first line comes long after a request has stalled, and long before it times out.
 		p.Await("the requests", func() bool { return len(web.Visits()) >= want && strings.Contains(p.Stderr(), " done") })
+		// Downloads are cancelled one by one, so a few more may begin as others end.
+		inFlight := len(web.Visits())
 		p.Signal(os.Interrupt)
 		p.Wait()
-		if len(web.Visits()) != want || strings.Count(p.Stderr(), " done") > 4 {
-			t.Errorf("with %q, %d requests were in flight:\n%s", flags, len(web.Visits()), p.Stderr())
+		if inFlight != want || strings.Count(p.Stderr(), " done") > 4 {
+			t.Errorf("with %q, %d requests were in flight:\n%s", flags, inFlight, p.Stderr())
 		}
 	}
 }
