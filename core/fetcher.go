@@ -1,9 +1,6 @@
 package core
 
-import (
-	"context"
-	"io"
-)
+import "context"
 
 // Fetcher downloads URLs. It is the port to implement for another back end.
 type Fetcher interface {
@@ -32,11 +29,4 @@ type Request struct {
 	// Queue is nil unless the caller stores deferrals of every [Cause]. Without it,
 	// the only deferral is a [Pause].
 	Queue *Queue
-}
-
-// Sink receives one body. It is kept only if the outcome is [OK].
-type Sink interface {
-	io.Writer
-	// Rewind discards all that was written, so that another attempt can begin.
-	Rewind() error
 }

@@ -8,7 +8,8 @@ const (
 	OK Outcome = "ok"
 	// HTTPError is a final answer with any other status.
 	HTTPError Outcome = "http_error"
-	// RobotsDenied means that robots.txt forbids the URL or a redirect's target.
+	// RobotsDenied means that robots.txt forbids the URL or a redirect's target, or
+	// that the answer has a robots tag which the user obeys.
 	RobotsDenied Outcome = "robots_denied"
 	// RobotsUnreachable means that robots.txt kept failing, so no page was requested.
 	RobotsUnreachable Outcome = "robots_unreachable"
@@ -38,6 +39,10 @@ const (
 	HostDown Outcome = "host_down"
 	// BacklogFull means that the host's state had no room for the URL.
 	BacklogFull Outcome = "backlog_full"
+	// Rejected means that the body is not of a type that was asked for.
+	Rejected Outcome = "rejected"
+	// ChecksumMismatch means that the body does not have the checksum that its row gives.
+	ChecksumMismatch Outcome = "checksum_mismatch"
 )
 
 // Outcomes lists every outcome, [OK] first.
@@ -45,6 +50,6 @@ func Outcomes() []Outcome {
 	return []Outcome{
 		OK, HTTPError, RobotsDenied, RobotsUnreachable, BlockedAddress, InvalidURL,
 		TooLarge, Truncated, Timeout, DNSError, ConnectError, TLSError,
-		TooManyRedirects, BadResponse, Throttled, HostDown, BacklogFull,
+		TooManyRedirects, BadResponse, Throttled, HostDown, BacklogFull, Rejected, ChecksumMismatch,
 	}
 }
