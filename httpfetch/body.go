@@ -47,14 +47,28 @@ func (d *download) save(x *transport.Exchange, resp *http.Response) error {
 		x.Discard()
 		return err
 	}
-	promised, err := promisedSize(resp, field(x.Header(), "Range"))
+	if err := d.fetcher.tags.Check(resp.Header["X-Robots-Tag"]); err != nil && !d.forRobots {
+		return failure.Permanent(core.RobotsDenied, "%v", err)
+	}
+	asked := field(x.Header(), "Range")
+	if d.asksForRest {
+		if !d.partial.isReplacedBy(resp) {
+			return d.saveRest(x, resp)
+		}
+		asked = ""
+	}
+	promised, err := promisedSize(resp, asked)
 	if err != nil {
 		return err
 	}
 	if d.maxBody > 0 && resp.ContentLength > d.maxBody {
 		return transport.TooLarge(d.maxBody)
 	}
-	wire := x.Body(d.maxBody)
+	if err := d.rewind(); err != nil {
+		return err
+	}
+	d.announce(d.headOf(resp, asked))
+	wire := x.Body(d.maxBody, d.fetcher.pacer.Bandwidth())
 	saved, err := d.copyDecoded(resp, wire)
 	// A proxy that packs a body leaves its range as it was.
 	if err == nil && wire.Size() < promised && saved != promised {
@@ -65,18 +79,24 @@ func (d *download) save(x *transport.Exchange, resp *http.Response) error {
 
 // rewind empties the sink of what an earlier request has left there.
 func (d *download) rewind() error {
-	if d.dirty {
+	if d.partial.size > 0 {
 		if err := d.sink.Rewind(); err != nil {
 			return fmt.Errorf("discard a partial body: %w", err)
 		}
-		d.dirty = false
 	}
+	d.partial.size, d.partial.head = 0, core.Head{}
 	return nil
 }
 
+// decodes reports whether the sink gets other bytes than those that are sent. A part of a
+// coded stream cannot be decoded.
+func (d *download) decodes(resp *http.Response) bool {
+	return len(resp.Header["Content-Encoding"]) > 0 && (!d.fetcher.config.NoDecode || d.forRobots) &&
+		(resp.StatusCode != http.StatusPartialContent || !isPart(resp.Header))
+}
+
 func (d *download) copyDecoded(resp *http.Response, wire *transport.Body) (saved int64, err error) {
-	// A part of a coded stream cannot be decoded.
-	if len(resp.Header["Content-Encoding"]) == 0 || resp.StatusCode == http.StatusPartialContent && isPart(resp.Header) {
+	if !d.decodes(resp) {
 		return d.copy(wire, wire)
 	}
 	options := decode.Options{Limit: d.maxBody, Framed: resp.ContentLength >= 0 || len(resp.TransferEncoding) > 0 || resp.ProtoMajor > 1}
@@ -106,8 +126,10 @@ func (d *download) copy(body io.Reader, wire *transport.Body) (saved int64, err 
 	for {
 		n, err := body.Read(buffer[:])
 		if n > 0 {
-			d.dirty = true
-			if err := wire.HandOver(d.sink, buffer[:n]); err != nil {
+			d.partial.size += int64(n)
+			if err := wire.HandOver(d.sink, buffer[:n]); errors.Is(err, core.ErrRejected) {
+				return saved, failure.Permanent(core.Rejected, "%v", err)
+			} else if err != nil {
 				return saved, fmt.Errorf("write the body: %w", err)
 			}
 			saved += int64(n)

@@ -20,7 +20,8 @@ import (
 
 // Config configures a [Fetcher]. The zero Config is valid.
 type Config struct {
-	// Retries is the number of further attempts after a transient failure.
+	// Retries is the number of further attempts after a transient failure. One whose
+	// body broke off, and can be resumed, is not counted.
 	Retries int
 	// RetryWait is the least wait before the first retry: 500 ms if zero. It
 	// doubles with each retry up to 30 s, and up to half is added at random.
@@ -42,6 +43,12 @@ type Config struct {
 	UserAgent string
 	// IgnoreRobots leaves robots.txt unread.
 	IgnoreRobots bool
+	// DenyRobotsTags are directives such as "noai". An answer whose X-Robots-Tag has one,
+	// for every agent or for this one, ends as [core.RobotsDenied] with its body unread.
+	DenyRobotsTags []string
+	// NoDecode asks for bodies without a content coding, and leaves one that comes
+	// with a coding as it is.
+	NoDecode bool
 	// Header is added to requests. User-Agent, From and the Accept headers go to
 	// any origin. Others count as secrets, and go only to that of the URL as given.
 	Header http.Header

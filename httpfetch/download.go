@@ -42,8 +42,9 @@ type download struct {
 
 	sink    core.Sink
 	maxBody int64
-	// dirty is set while the sink holds bytes of an attempt.
-	dirty bool
+	partial partial
+	// smallShares counts the attempts that brought the body only a little further.
+	smallShares int
 
 	permit permit
 	// trial is set while it makes one, or has a 403 that awaits another's.
@@ -67,12 +68,16 @@ type attempt struct {
 	due time.Time
 	// hopBegan is when the request of the present hop did.
 	hopBegan time.Time
+	// asksForRest is set if that request is for the rest of the partial body.
+	asksForRest bool
 	// mayLeave is set if the URL may be deferred for a crowd at the present hop.
 	mayLeave bool
 	cookies  cookies
 	// resumed is set if the chain began at a stored hop, and lostCookies if it had some
 	// before that.
 	resumed, lostCookies bool
+	// goesOn is set if the chain is followed again for the rest of a body that broke off.
+	goesOn bool
 	// pause is set if the answer had a Retry-After.
 	pause *pace.HeldError
 	// originFailed is set if the attempt's failure may be that of the whole origin.
@@ -114,10 +119,25 @@ func (d *download) prepare(rawURL string) (err error) {
 // try makes an attempt. It counts as one unless it is held back, or ends before
 // anything is tried.
 func (d *download) try(ctx context.Context) error {
-	number := d.result.Attempts + 1
-	d.begin(number)
+	number, reached := d.result.Attempts+1, d.partial.size
+	err := d.walk(ctx, number)
+	if d.advanced(err, reached) {
+		err = d.fetchRest(ctx, err)
+	}
 
-	var err error
+	failed, isFailure := failure.As(err)
+	if isDeferred(err) && !d.goesOn || isFailure && failed.Stage == failure.Untried && d.result.FetchedAt.IsZero() {
+		d.result.Attempts--
+	}
+	if isFailure && ctx.Err() == nil {
+		d.blame(failed)
+	}
+	return err
+}
+
+// walk follows the chain once, from a stored hop if it has one that is of use.
+func (d *download) walk(ctx context.Context, number int) (err error) {
+	d.begin(number)
 	if d.resumed = d.resume(); d.resumed {
 		err = d.follow(ctx)
 	}
@@ -127,14 +147,6 @@ func (d *download) try(ctx context.Context) error {
 	}
 	if !d.resumed {
 		err = d.follow(ctx)
-	}
-
-	failed, isFailure := failure.As(err)
-	if isDeferred(err) || isFailure && failed.Stage == failure.Untried && d.result.FetchedAt.IsZero() {
-		d.result.Attempts--
-	}
-	if isFailure && ctx.Err() == nil {
-		d.blame(failed)
 	}
 	return err
 }
@@ -173,7 +185,7 @@ func (d *download) visit(ctx context.Context) (location string, err error) {
 	if err := d.awaitHop(ctx); err != nil {
 		return "", err
 	}
-	again := slices.Contains(d.visited, d.at.Host)
+	again := d.goesOn || slices.Contains(d.visited, d.at.Host)
 	d.mayLeave = d.canLeave()
 	d.permit.Tolerance = pace.Tolerance{Interval: d.toleratedInterval(again), LeavesCrowds: d.mayLeave && !again}
 	if d.at.Host != d.start.Host {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/core/hostpolicy"
 	"github.com/urlflow/urlflow/httpfetch/internal/pace"
 	"github.com/urlflow/urlflow/httpfetch/internal/robots"
 	"github.com/urlflow/urlflow/httpfetch/internal/transport"
@@ -17,6 +18,7 @@ import (
 type Fetcher struct {
 	config             Config
 	headers            headers
+	tags               hostpolicy.RobotsTags
 	pacer              *pace.Pacer
 	transport          *transport.Transport
 	robots             *robots.Cache
@@ -43,7 +45,7 @@ func newFetcher(config Config, pacer *Pacer, dial func(ctx context.Context, netw
 	config = config.withDefaults()
 	f := &Fetcher{
 		config: config, headers: newHeaders(config), pacer: pacer.pace,
-		robots: robots.NewCache(), origins: newOrigins(),
+		robots: robots.NewCache(), origins: newOrigins(), tags: hostpolicy.NewRobotsTags(config.UserAgent, config.DenyRobotsTags),
 	}
 	f.transport = transport.New(transport.Config{
 		Timeout: config.Timeout, ConnectTimeout: config.ConnectTimeout, IdleTimeout: config.IdleTimeout, RetryWait: config.RetryWait,
@@ -70,12 +72,18 @@ func (f *Fetcher) ProcessURL(ctx context.Context, req core.Request, body core.Si
 	defer f.recycle(d)
 	err := d.prepare(req.URL)
 	if err == nil {
+		err = d.takeUpPartial()
+	}
+	if err == nil {
 		err = d.retry(ctx)
 	}
 	if err != nil && ctx.Err() != nil {
 		return core.Result{}, ctx.Err()
 	}
 	if err := d.conclude(err); err != nil {
+		return core.Result{}, err
+	}
+	if err := d.leavePartial(); err != nil {
 		return core.Result{}, err
 	}
 	if d.queue != nil && d.queue.Backlog <= 1 && d.result.Deferral == nil {

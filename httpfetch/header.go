@@ -18,6 +18,9 @@ type headers struct {
 
 func newHeaders(config Config) headers {
 	public := http.Header{"User-Agent": {config.UserAgent}, "Accept": {"*/*"}, "Accept-Encoding": {decode.Accepted}}
+	if config.NoDecode {
+		public.Set("Accept-Encoding", "identity")
+	}
 	given := http.Header{}
 	for name, values := range config.Header {
 		for _, value := range values {
@@ -41,12 +44,15 @@ func (d *download) header() *http1.Header {
 		header, authorization = d.fetcher.headers.private, d.authorization
 	}
 	set := d.cookies.matching(d.at)
-	if authorization == "" && len(set) == 0 && !d.forRobots {
+	if authorization == "" && len(set) == 0 && !d.forRobots && !d.asksForRest {
 		return header
 	}
 	fields := header.Fields.Clone()
 	if d.forRobots {
 		fields.Del("Range") // all its rules count
+	}
+	if d.asksForRest {
+		d.partial.askForRest(fields)
 	}
 	if authorization != "" {
 		fields.Set("Authorization", authorization)

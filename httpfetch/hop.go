@@ -27,13 +27,16 @@ func (d *download) hop(ctx context.Context) (location string, err error) {
 }
 
 // request makes the exchange again, spending no attempt, while a failure is this
-// machine's, a trial holds it back, or its answer may be another's.
+// machine's, a trial holds it back, or its answer may be another's or does not fit the
+// partial body.
 func (d *download) request(ctx context.Context) (location string, err error) {
 	f := d.fetcher
 	var waited time.Duration
 	for {
-		if err := d.rewind(); err != nil {
-			return "", err
+		if d.asksForRest = d.partial.continuesAt(d.at); !d.partial.resumable() {
+			if err := d.rewind(); err != nil {
+				return "", err
+			}
 		}
 		if err := f.uplink.Await(ctx); err != nil {
 			return "", err
@@ -44,7 +47,11 @@ func (d *download) request(ctx context.Context) (location string, err error) {
 		if location, err = d.exchange(ctx); err == nil {
 			return location, nil
 		}
-		if errors.Is(err, errOnTrial) || errors.Is(err, transport.ErrInDoubt) {
+		if errors.Is(err, errOnTrial) {
+			continue
+		}
+		if errors.Is(err, transport.ErrInDoubt) || errors.Is(err, errNotTheRest) {
+			d.partial.giveUp()
 			continue
 		}
 		if fault, ok := failure.AsMachine(err); ok {
@@ -135,6 +142,9 @@ func (d *download) receive(x *transport.Exchange, resp *http.Response, mayPass b
 		d.cookies.keep(d.at, resp.Header["Set-Cookie"])
 		d.due = retryTime(resp.Header)
 		return location, nil
+	}
+	if d.asksForRest && refusesRange(resp.StatusCode) {
+		return "", errNotTheRest
 	}
 	failed := statusFailure(resp.StatusCode, mayPass)
 	if d.forRobots && resp.StatusCode/100 == 5 {

@@ -26,6 +26,9 @@ type Limits struct {
 	// MaxStalled requests that only wait for a silent server do not count against
 	// Concurrency. If it is not positive, all do.
 	MaxStalled int
+	// BytesPerSecond is how fast the bodies of all downloads are read together, as they
+	// are sent. It does not hold for [Pacer.Acquire].
+	BytesPerSecond int64
 }
 
 // Pacer makes requests wait for their turn: in order for each host, with hosts

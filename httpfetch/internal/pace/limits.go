@@ -13,6 +13,7 @@ type Limits struct {
 	AddressRate                  float64
 	AddressConcurrency           int
 	MaxStalled                   int
+	BytesPerSecond               int64
 }
 
 // normalised has a rate of 0 and the largest count for "no limit". An address is

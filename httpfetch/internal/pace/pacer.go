@@ -34,15 +34,19 @@ type Pacer struct {
 	// ready holds the permits that lack only a Concurrency slot.
 	ready  queue
 	alarms alarms
+
+	bandwidth Bandwidth
 }
 
 // New returns a pacer that keeps to the limits.
 func New(limits Limits) *Pacer {
-	return &Pacer{
+	p := &Pacer{
 		limits: limits.normalised(), hosts: map[string]*server{}, addresses: map[netip.Addr]*server{},
 		hostSlowdowns:    lru.New[*hostpolicy.Slowdown](maxSlowdowns, nil),
 		addressSlowdowns: lru.New[*hostpolicy.AddressSlowdown](maxSlowdowns, nil),
 	}
+	p.bandwidth.set(limits.BytesPerSecond)
+	return p
 }
 
 // SetLimits changes the limits, for requests that are already waiting too.
@@ -50,6 +54,7 @@ func (p *Pacer) SetLimits(limits Limits) {
 	now := p.lock()
 	defer p.unlock()
 	p.limits = limits.normalised()
+	p.bandwidth.set(limits.BytesPerSecond)
 	p.eachServer(func(s *server) { s.setLimits(now, &p.limits) })
 	p.dispatch(now)
 	p.eachServer(func(s *server) { p.review(s, now) })

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/urlflow/urlflow/core/hostpolicy"
 )
 
 // MaxBytes is how much of a file is read (section 2.5).
@@ -32,7 +34,7 @@ type rule struct {
 // Parse returns the rules for the product token that userAgent begins with. Of a
 // file over [MaxBytes], it reads the whole lines within that.
 func Parse(file []byte, userAgent string) Rules {
-	p := parser{agent: productToken(userAgent)}
+	p := parser{agent: hostpolicy.ProductToken(userAgent)}
 	for line := range lines(file) {
 		p.record(splitRecord(line))
 	}
@@ -76,7 +78,7 @@ func (p *parser) record(key, value string) {
 		for item := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || r == ';' }) {
 			for i, name := range strings.Fields(item) {
 				p.anyones = p.anyones || i == 0 && name == "*" // "Bad Bot *" is not for anyone
-				p.ours = p.ours || p.agent != "" && productToken(name) == p.agent
+				p.ours = p.ours || p.agent != "" && hostpolicy.ProductToken(name) == p.agent
 			}
 		}
 		p.named = p.named || p.ours
@@ -101,13 +103,6 @@ func (p *parser) apply(change func(*Rules)) {
 	if p.anyones {
 		change(&p.forAnyone)
 	}
-}
-
-// productToken is the name that text begins with, in lower case. Real names have
-// digits, though section 2.2.1 has none.
-func productToken(text string) string {
-	text = strings.ToLower(strings.TrimSpace(text))
-	return text[:len(text)-len(strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyz0123456789_-"))]
 }
 
 // Bytes estimates the memory that the rules take.

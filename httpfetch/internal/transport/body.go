@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -28,15 +29,25 @@ var ErrInDoubt = errors.New("the server sent two answers")
 // are failures or [ErrInDoubt], and it repeats the first.
 type Body struct {
 	exchange    *Exchange
+	bandwidth   Bandwidth
 	size, limit int64
 	// coded is set if few bytes may decode to many.
 	coded bool
 	err   error
 }
 
+// Bandwidth slows reading down.
+type Bandwidth interface {
+	// Portion is the most that one read may take, or zero if nothing is to be paid.
+	Portion() int
+	// Pay returns once that many bytes may have been read.
+	Pay(ctx context.Context, bytes int) error
+}
+
 // Body returns the body of the answer. It fails past limit bytes, unless that is zero.
-func (x *Exchange) Body(limit int64) *Body {
-	x.body = Body{exchange: x, limit: limit, coded: len(x.response.Header["Content-Encoding"]) > 0}
+// bandwidth may be nil.
+func (x *Exchange) Body(limit int64, bandwidth Bandwidth) *Body {
+	x.body = Body{exchange: x, bandwidth: bandwidth, limit: limit, coded: len(x.response.Header["Content-Encoding"]) > 0}
 	return &x.body
 }
 
@@ -44,7 +55,13 @@ func (b *Body) Read(p []byte) (int, error) {
 	if b.err != nil {
 		return 0, b.err
 	}
-	x := b.exchange
+	x, portion := b.exchange, 0
+	if b.bandwidth != nil {
+		portion = b.bandwidth.Portion()
+	}
+	if portion > 0 {
+		p = p[:min(len(p), portion)]
+	}
 	x.expectBody(b.size == 0 || b.size <= maxStalledBytes && !b.coded)
 	n, err := x.response.Body.Read(p)
 	if cancelled := x.gotData(); err == nil {
@@ -71,7 +88,20 @@ func (b *Body) Read(p []byte) (int, error) {
 	default:
 		b.err = x.blameAt(failure.Answered, failure.Transient(core.Truncated, "the body broke off after %d bytes: %v", b.size, rootCause(err)))
 	}
+	if portion > 0 {
+		b.pay(n)
+	}
 	return n, b.err
+}
+
+// pay stops the attempt's clock, since the wait is not the server's doing.
+func (b *Body) pay(bytes int) {
+	x := b.exchange
+	x.pause()
+	defer x.allow(x.config.Timeout, 0)
+	if err := b.bandwidth.Pay(x.ctx, bytes); err != nil {
+		b.err = x.blameAt(failure.Answered, err)
+	}
 }
 
 // HandOver writes what was read to w. The attempt's clock stands still meanwhile,

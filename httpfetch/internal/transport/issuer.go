@@ -57,7 +57,7 @@ func (t *Transport) getIssuer(ctx context.Context, to weburl.Target) (data []byt
 	case err != nil:
 		return nil, "", err
 	case resp.StatusCode == http.StatusOK:
-		data, err = io.ReadAll(x.Body(maxIssuerBytes))
+		data, err = io.ReadAll(x.Body(maxIssuerBytes, nil))
 		return data, "", err
 	case resp.StatusCode/100 == 3:
 		return nil, resp.Header.Get("Location"), nil
