@@ -10,7 +10,7 @@ import (
 
 func TestTheBodyCountsBytesAndUnicodeDigits(t *testing.T) {
 	for url, want := range map[string]string{"host_0/item_11": "length: 14, digits: 3", "é٣": "length: 4, digits: 1"} {
-		body := spool.InMemory(1<<30).New(t.Context(), 0)
+		body := spool.InMemory(1<<30).New(t.Context(), spool.Terms{})
 		result, err := Fetcher{}.ProcessURL(t.Context(), core.Request{URL: url}, body)
 		if got := string(body.Bytes()); err != nil || result.Outcome != core.OK || got != want {
 			t.Errorf("%s: %q, %s, %v", url, got, result.Outcome, err)

@@ -39,7 +39,7 @@ func fetch(ctx context.Context, t *testing.T, c Config, url string) (core.Result
 	if err != nil {
 		t.Fatal(err)
 	}
-	body := spool.InMemory(1<<30).New(t.Context(), 0)
+	body := spool.InMemory(1<<30).New(t.Context(), spool.Terms{})
 	result, err := fetcher.ProcessURL(ctx, core.Request{URL: url, MaxBody: 1 << 20}, body)
 	return result, string(body.Bytes()), err
 }

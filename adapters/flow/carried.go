@@ -82,6 +82,16 @@ func decodeCarried(stored string) (c carried, err error) {
 	return c, err
 }
 
+// text is the string of that name, or nothing.
+func (c carried) text(name string) string {
+	for _, v := range c {
+		if v.name == name {
+			return string(v.Bytes)
+		}
+	}
+	return ""
+}
+
 // withoutLargest returns all values but the largest, and that one's name.
 func (c carried) withoutLargest() (rest carried, name string) {
 	name = slices.MaxFunc(c, func(a, b carriedValue) int { return len(a.Bytes) - len(b.Bytes) }).name

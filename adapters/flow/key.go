@@ -93,6 +93,11 @@ func (k *key) HasRoom() bool {
 	return k.call.rows < maxResponseRows && k.call.bytes < maxResponseBytes
 }
 
+func (k *key) Cell(entry core.Entry, column string) (string, error) {
+	values, _ := decodeCarried(entry.Meta) // Emit reports that
+	return values.text(column), nil
+}
+
 func (k *key) Emit(f lanes.Finished) error {
 	r := record{host: k.echoedHost, url: f.Entry.URL, Result: f.Result}
 	if f.Body != nil {

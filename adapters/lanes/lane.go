@@ -58,7 +58,7 @@ type Lane struct {
 
 type download struct {
 	id                         core.EntryID
-	url, resume                string
+	url, resume, checksum      string
 	attempts                   int
 	begun, admitted, forgotten bool
 	// result is nil until the download has finished, and body unless it is OK.
@@ -97,7 +97,7 @@ func (l *Lane) SetPace(pace float64) {
 }
 
 // start takes an offer of entries from a batch that has backlog in all.
-func (l *Lane) start(entries []core.Entry, batch core.Batch, backlog int) {
+func (l *Lane) start(entries []core.Entry, batch core.Batch, backlog int, rows Output) {
 	config, now := l.pool.config.Load(), time.Now()
 	rate := config.RateOf(l.host)
 	l.mu.Lock()
@@ -126,11 +126,16 @@ func (l *Lane) start(entries []core.Entry, batch core.Batch, backlog int) {
 			break
 		}
 		if l.downloads[entry.ID] == nil {
+			checksum, err := config.checksumOf(entry, rows)
+			if err != nil {
+				l.pool.onFault(err)
+				break
+			}
 			if len(block) == 0 {
 				block = make([]download, min(len(entries)-i, window-len(l.queue), blockSize))
 			}
 			d := &block[0]
-			*d, block = download{id: entry.ID, url: entry.URL, resume: entry.Resume, attempts: entry.Attempts}, block[1:]
+			*d, block = download{id: entry.ID, url: entry.URL, resume: entry.Resume, checksum: checksum, attempts: entry.Attempts}, block[1:]
 			l.downloads[d.id] = d
 			l.queue, l.reach = append(l.queue, d), max(l.reach, i+1)
 		}
@@ -244,6 +249,9 @@ func (l *Lane) Close() {
 	defer l.mu.Unlock()
 	l.queue = nil
 	for _, d := range l.downloads {
+		if d.body != nil {
+			d.body.Suspend() // its result was not committed
+		}
 		l.forget(d)
 	}
 }

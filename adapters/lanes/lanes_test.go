@@ -30,7 +30,7 @@ func newPool(t *testing.T, fetcher fake.Fetcher) *Pool {
 	return pool
 }
 
-func offer(lane *Lane, n int) { lane.start(entries(n), core.Batch{}, n) }
+func offer(lane *Lane, n int) { lane.start(entries(n), core.Batch{}, n, nil) }
 
 func started(pool *Pool, n int) *Lane {
 	lane := pool.Open("a.test", func(bool) {})
@@ -228,7 +228,7 @@ func TestAFaultIsReportedAndIsNoResult(t *testing.T) {
 		var fault error
 		pool := NewPool(Config{Fetcher: fake.Fetcher(func(context.Context, core.Request, core.Sink) (core.Result, error) {
 			return core.Result{}, syscall.ENOSPC
-		})}, spool.Discarding(), func(err error) { fault = err })
+		})}, spool.Discarding(nil), func(err error) { fault = err })
 		lane := started(pool, 2)
 		pool.Stop()
 		if !errors.Is(fault, syscall.ENOSPC) || count(lane, core.NotStarted) != 100 {

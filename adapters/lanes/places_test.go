@@ -68,7 +68,7 @@ func TestTheLongestBacklogsNeedNoPlace(t *testing.T) {
 			admitted bool
 		}{{20, false}, {1000, true}, {1100, false}, {5000, true}} {
 			lane, promised := pool.Open("long.test", func(bool) {}), pool.Urgent("long.test", c.backlog)
-			lane.start(entries(20), core.Batch{}, c.backlog)
+			lane.start(entries(20), core.Batch{}, c.backlog, nil)
 			lanes = append(lanes, lane)
 			if lane.Busy() != c.admitted || promised != c.admitted {
 				t.Errorf("lane %d: admitted %t, promised %t", i, lane.Busy(), promised)

@@ -44,6 +44,12 @@ type Config struct {
 	// MaxBody is the size cap in bytes, or zero for none.
 	MaxBody  int64
 	MaxPause time.Duration
+	// Accept, if set, judges each body by its first bytes. Its error wraps [core.ErrRejected].
+	Accept func(start []byte, contentType string) error
+	// ChecksumColumn, if set, has each body's checksum. One that differs is fetched again
+	// until its URL has had Retries further attempts.
+	ChecksumColumn string
+	Retries        int
 	// Prepare, if set, is given each body on its download's goroutine, for work that
 	// would hold up a commit. An error is a fault of this machine. Without it, results
 	// lose their Exchange.

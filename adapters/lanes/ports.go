@@ -9,6 +9,8 @@ import (
 type Output interface {
 	HasRoom() bool
 	Emit(Finished) error
+	// Cell returns a column of a queued entry's row, or nothing if the row lacks it.
+	Cell(entry core.Entry, column string) (string, error)
 }
 
 // Finished is an entry with its final result.
@@ -34,7 +36,9 @@ type ports struct {
 	output Output
 }
 
-func (p *ports) Start(entries []core.Entry) { p.start(entries, p.state.Batch(), p.state.Len()) }
+func (p *ports) Start(entries []core.Entry) {
+	p.start(entries, p.state.Batch(), p.state.Len(), p.output)
+}
 
 func (p *ports) HasRoom() bool { return p.output.HasRoom() }
 

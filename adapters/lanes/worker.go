@@ -2,16 +2,11 @@ package lanes
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/internal/spool"
 	"github.com/urlflow/urlflow/core"
 )
-
-// errKeptWaiting drops a download that may have failed only because its body had to
-// wait for memory. The core offers it again.
-var errKeptWaiting = errors.New("the body waited for memory")
 
 // addWorker starts the next download if none is waiting for the host. It needs the
 // lane's mutex, and reports whether the lane runs low.
@@ -81,7 +76,7 @@ func (l *Lane) noteAdmitted(d *download) {
 func (l *Lane) work(j *job) {
 	for j != nil {
 		result := new(core.Result)
-		body, err := l.fetch(&j.request, result)
+		body, err := l.fetch(j, result)
 		if err != nil && !errors.Is(err, errKeptWaiting) && l.ctx.Err() == nil {
 			l.pool.onFault(err)
 		}
@@ -89,54 +84,6 @@ func (l *Lane) work(j *job) {
 		j, low = l.settle(j.download, result, body, err)
 		l.notify(low)
 	}
-}
-
-// fetch runs one download. The body is nil unless the outcome is OK.
-func (l *Lane) fetch(request *core.Request, result *core.Result) (_ *spool.Body, err error) {
-	config := l.pool.config.Load()
-	body := l.pool.spool.New(l.ctx, request.MaxBody)
-	*result, err = config.Fetcher.ProcessURL(l.ctx, *request, body)
-
-	// The sink knows best what happened to it, whatever the fetcher made of that.
-	switch sinkErr := body.Finish(); {
-	case errors.Is(sinkErr, spool.ErrTooLarge):
-		result.Outcome, result.Deferral, err = core.TooLarge, nil, nil
-		result.Error = fmt.Sprintf("the body is over %d bytes", request.MaxBody)
-	case sinkErr != nil:
-		err = sinkErr
-	case body.Waited() >= time.Second && brokeOff(result):
-		err = errKeptWaiting
-	}
-	if err == nil && result.Outcome == core.OK {
-		if err = l.prepare(config, request.URL, result, body); err == nil {
-			return body, nil
-		}
-	}
-	body.Release()
-	if err == nil {
-		// A failure beside a cancellation may well be its doing.
-		err = l.ctx.Err()
-	}
-	return nil, err
-}
-
-// prepare completes a result that is OK.
-func (l *Lane) prepare(config *Config, url string, result *core.Result, body *spool.Body) error {
-	result.Size, result.SHA256 = body.Size(), body.SHA256()
-	if config.Prepare == nil {
-		result.Exchange = nil // its head would be most of what is held until the commit
-		return nil
-	}
-	// It counts already, or downloads could outrun their preparing until the disk is full.
-	held := body.Held()
-	l.pool.heldBytes.Add(held)
-	defer l.pool.heldBytes.Add(-held)
-	return config.Prepare(l.ctx, Finished{core.Entry{URL: url}, *result, body})
-}
-
-// brokeOff reports whether a body may have ended early, for good or until a retry.
-func brokeOff(r *core.Result) bool {
-	return r.Outcome == core.Truncated || r.Outcome == core.Timeout || r.Deferral != nil && r.Deferral.Cause == core.Retry
 }
 
 // settle records how a download ended. It returns the worker's next one, if any,

@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/urlflow/urlflow/adapters/internal/spool"
 	"github.com/urlflow/urlflow/adapters/lanes"
 	"github.com/urlflow/urlflow/adapters/lists"
 	"github.com/urlflow/urlflow/adapters/local/internal/commit"
@@ -75,11 +74,7 @@ func newEngine(abort context.Context, config Config, f *folder, board *board) *e
 		outbox: outbox{onResult: config.OnResult}, ledger: f.ledger, committer: commit.Start(abort, &f.Targets),
 		reading: true, backlogs: backlogs{byHost: map[string]backlog{}}, lastOldID: f.ledger.LastID,
 	}
-	bodies := spool.OnDisk(f.temp())
-	switch e.ledger.Store {
-	case store.None:
-		bodies = spool.Discarding()
-	case store.WARC:
+	if e.ledger.Store == store.WARC {
 		packer := store.NewPacker()
 		config.Lanes.Prepare = func(ctx context.Context, f lanes.Finished) error {
 			defer board.writes.begin(f.Result.Size)()
@@ -87,7 +82,7 @@ func newEngine(abort context.Context, config Config, f *folder, board *board) *e
 		}
 	}
 	config.Lanes.MaxWindow = window
-	e.pool = lanes.NewPool(config.Lanes, bodies, func(err error) {
+	e.pool = lanes.NewPool(config.Lanes, f.spool, func(err error) {
 		select {
 		case e.faults <- &commit.Fault{Doing: "cannot download", Err: err}:
 		default:

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/urlflow/urlflow/adapters/internal/spool"
 	"github.com/urlflow/urlflow/adapters/local/internal/commit"
 	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
 	"github.com/urlflow/urlflow/adapters/store"
@@ -29,6 +30,8 @@ type folder struct {
 	layout
 	sync durable.SyncFunc
 	commit.Targets
+	spool *spool.Spool
+	parts *spool.Parts
 	// ledger is the one that the folder was opened with.
 	ledger        pebblestate.Ledger
 	formatVersion int
@@ -61,7 +64,19 @@ func openFolder(config Config, disk disk) (_ *folder, err error) {
 	if err := f.loadLedger(config); err != nil {
 		return nil, err
 	}
-	return f, f.openOutputs(config.ShardSize)
+	if err := f.openOutputs(config.ShardSize); err != nil {
+		return nil, err
+	}
+	return f, f.openSpool()
+}
+
+func (f *folder) openSpool() (err error) {
+	if f.parts, err = spool.OpenParts(f.partial()); f.ledger.Store == store.None {
+		f.spool = spool.Discarding(f.parts)
+	} else {
+		f.spool = spool.OnDisk(f.temp(), f.parts)
+	}
+	return err
 }
 
 // claim locks the folder, checks its format and empties its temporary files.
@@ -81,7 +96,9 @@ func (f *folder) claim() error {
 			return err
 		}
 	} else if left, _ := os.ReadDir(f.temp()); slices.ContainsFunc(left, func(e fs.DirEntry) bool { return e.Name() != "version" }) {
-		return fmt.Errorf("%s is not urlflow's, and will not be emptied: choose another --out", f.temp())
+		return notOurs(f.temp())
+	} else if left, _ := os.ReadDir(f.partial()); len(left) > 0 {
+		return notOurs(f.partial())
 	}
 	if err := errors.Join(os.RemoveAll(f.temp()), os.Mkdir(f.temp(), 0o777)); err != nil || !isNew {
 		return err
@@ -90,6 +107,10 @@ func (f *folder) claim() error {
 		return err
 	}
 	return f.sync(string(f.layout), filepath.Join(string(f.layout), ".."))
+}
+
+func notOurs(path string) error {
+	return fmt.Errorf("%s is not urlflow's, and will not be emptied: choose another --out", path)
 }
 
 // upgrade gives the folder this release's format version, which keeps older ones out.

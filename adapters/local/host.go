@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/urlflow/urlflow/adapters/internal/metajson"
 	"github.com/urlflow/urlflow/adapters/lanes"
 	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
 	"github.com/urlflow/urlflow/core"
@@ -63,7 +64,14 @@ func (h *host) Emit(finished lanes.Finished) (err error) {
 		return err
 	}
 	h.engine.outbox.add(h.Name(), finished)
+	h.engine.folder.parts.Forget(finished.Entry.URL)
 	return nil
+}
+
+func (h *host) Cell(entry core.Entry, column string) (string, error) {
+	meta, err := h.Meta(entry)
+	cell, _ := metajson.Cell(meta, column)
+	return cell, err
 }
 
 // release drops the downloads whose results are now committed. It unloads a host that

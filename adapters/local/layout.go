@@ -17,6 +17,7 @@ func (l layout) lock() string       { return filepath.Join(l.state(), "lock") }
 func (l layout) version() string    { return filepath.Join(l.state(), "version") }
 func (l layout) database() string   { return filepath.Join(l.state(), "db") }
 func (l layout) temp() string       { return filepath.Join(l.state(), "tmp") }
+func (l layout) partial() string    { return filepath.Join(l.state(), "partial") }
 func (l layout) nextStatus() string { return filepath.Join(l.temp(), results.StatusFile) }
 func (l layout) reserve() string    { return filepath.Join(l.temp(), "reserve") }
 func (l layout) keptLines() string  { return filepath.Join(l.state(), "results.next") }

@@ -3,6 +3,7 @@ package local
 import (
 	"time"
 
+	"github.com/urlflow/urlflow/adapters/internal/spool"
 	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
 	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
@@ -36,7 +37,14 @@ type Progress struct {
 	// Writing is set while a write to the disk is taking long. WritingBytes is the size of its bodies.
 	Writing      bool
 	WritingBytes int64
+	Traffic      Traffic
 }
+
+// Traffic is a look at the bodies that are arriving.
+type Traffic = spool.Traffic
+
+// Transfer is how far one of them has come.
+type Transfer = spool.Transfer
 
 // RunTotals counts what this run has done.
 type RunTotals struct {

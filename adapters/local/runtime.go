@@ -117,7 +117,9 @@ func (r *Runtime) Run(ctx context.Context, inputs []lists.Input) error {
 func (r *Runtime) work(ctx, abort context.Context, inputs []lists.Input) error {
 	e := newEngine(abort, r.config, r.folder, r.board)
 	err := e.run(ctx, inputs)
-	e.close()
+	if e.close(); err == nil {
+		err = r.folder.parts.Clear()
+	}
 	if broken := r.folder.DB.Err(); broken != nil {
 		err = commit.StateFault(broken) // a read may have been the first to notice
 	}
@@ -134,11 +136,12 @@ func (r *Runtime) work(ctx, abort context.Context, inputs []lists.Input) error {
 // LastFetcher is the name of the fetcher that the folder was last run with, if any.
 func (r *Runtime) LastFetcher() string { return r.folder.ledger.Fetcher }
 
-// Progress is as of the last commit. It may be called from any goroutine, and
-// what it returns is read-only.
+// Progress is as of the last commit, but for its traffic and writes. It may be called
+// from any goroutine, and what it returns is read-only.
 func (r *Runtime) Progress() Progress {
 	progress := *r.board.progress.Load()
 	progress.Writing, progress.WritingBytes = r.board.writes.long()
+	progress.Traffic = r.folder.spool.Traffic()
 	return progress
 }
 

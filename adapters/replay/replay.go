@@ -17,6 +17,7 @@ import (
 	"github.com/urlflow/urlflow/adapters/internal/backend"
 	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/core/hostpolicy"
 )
 
 const maxHops = 10
@@ -30,6 +31,8 @@ type Config struct {
 	// Decode undoes the codings that a Content-Encoding header names, and removes
 	// it. No layer may decode to more than limit bytes, unless that is zero.
 	Decode func(body io.Reader, header http.Header, limit int64) (io.ReadCloser, error)
+	// Tags are the robots tags that are obeyed.
+	Tags   hostpolicy.RobotsTags
 	Logger *slog.Logger
 }
 
@@ -153,6 +156,9 @@ func (p *playback) playResponse(ctx context.Context, block io.Reader) (next stri
 		return p.resolve(location)
 	case resp.StatusCode/100 != 2:
 		return "", backend.Fail(core.HTTPError, "the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+	}
+	if err := p.config.Tags.Check(resp.Header["X-Robots-Tag"]); err != nil {
+		return "", backend.Fail(core.RobotsDenied, "%v", err)
 	}
 	layerLimit := p.limit
 	if layerLimit > 0 {

@@ -79,7 +79,7 @@ func open(t *testing.T, contents string) (*Fetcher, error) {
 }
 
 func describe(t *testing.T, f *Fetcher, path string) string {
-	body := spool.InMemory(1<<30).New(t.Context(), 0)
+	body := spool.InMemory(1<<30).New(t.Context(), spool.Terms{})
 	result, err := f.ProcessURL(t.Context(), core.Request{URL: "http://a" + path}, body)
 	if err != nil || result.Outcome != core.OK {
 		return fmt.Sprint(result.Outcome, " ", result.Status, " ", err)

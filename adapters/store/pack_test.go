@@ -54,7 +54,7 @@ func digits(seed uint64, size int) []byte {
 func TestBodiesPackedAtOnceKeepTheirOwnRecords(t *testing.T) {
 	t.Parallel()
 	temp, dir := t.TempDir(), t.TempDir()
-	bodies, packer := spool.OnDisk(temp), NewPacker()
+	bodies, packer := spool.OnDisk(temp, nil), NewPacker()
 	var (
 		items    []Item
 		contents [][]byte
@@ -62,7 +62,7 @@ func TestBodiesPackedAtOnceKeepTheirOwnRecords(t *testing.T) {
 	)
 	for i, size := range []int{0, 1, 4 << 10, 64 << 10, packBuffer - 1, packBuffer + 1, largeBody} {
 		for _, contentType := range []string{"text/html", "image/jpeg"} {
-			data, spooled := digits(uint64(i), size), bodies.New(t.Context(), 0)
+			data, spooled := digits(uint64(i), size), bodies.New(t.Context(), spool.Terms{})
 			_, err := spooled.Write(data)
 			check(t, errors.Join(err, spooled.Finish()))
 			for _, body := range []*spool.Body{spooled, spool.Holding(data)} {

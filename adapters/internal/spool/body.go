@@ -23,12 +23,21 @@ type Body struct {
 	// ctx ends a wait for memory.
 	ctx   context.Context
 	spool *Spool
-	limit int64
+	terms Terms
+	head  core.Head
 	size  int64
-	// digest is nil once sum is known, and while Pack writes the body.
-	digest hash.Hash
-	sum    [sha256.Size]byte
-	err    error
+	// digest is nil once sum is known, and while Pack writes the body. other is nil
+	// unless the terms need another.
+	digest, other hash.Hash
+	sum           [sha256.Size]byte
+	err           error
+
+	// start is kept if the terms judge the body's type.
+	start               []byte
+	announced, accepted bool
+	// These are nil for a small body.
+	part     *part
+	transfer *transfer
 
 	data []byte   // the body while it is in memory
 	path string   // its file, once it is not
@@ -43,15 +52,15 @@ type Body struct {
 // Envelope is what has been made ready to go around a body in its store. The spool only carries it.
 type Envelope struct{ Before, After []byte }
 
-var _ core.Sink = (*Body)(nil)
+var _ core.ResumableSink = (*Body)(nil)
 
-// New returns an empty body that takes up to limit bytes, or any number if that is zero.
-func (s *Spool) New(ctx context.Context, limit int64) *Body {
+// New returns an empty body.
+func (s *Spool) New(ctx context.Context, terms Terms) *Body {
 	digest, ok := s.digests.Get().(hash.Hash)
 	if !ok {
 		digest = sha256.New()
 	}
-	return &Body{ctx: ctx, spool: s, limit: limit, digest: digest}
+	return &Body{ctx: ctx, spool: s, terms: terms, digest: digest, other: terms.Checksum.OtherHash()}
 }
 
 // Holding returns a finished body that is data itself, and belongs to no budget. It
@@ -62,7 +71,7 @@ func Holding(data []byte) *Body {
 
 // Write implements [core.Sink].
 func (b *Body) Write(p []byte) (int, error) {
-	if b.err == nil {
+	if b.err == nil && len(p) > 0 {
 		b.err = b.keep(p)
 	}
 	if b.err != nil {
@@ -72,13 +81,24 @@ func (b *Body) Write(p []byte) (int, error) {
 	if b.digest == nil {
 		return len(p), nil
 	}
+	b.show(len(p))
+	if b.other != nil {
+		b.other.Write(p)
+	}
 	return b.digest.Write(p)
 }
 
-func (b *Body) keep(p []byte) (err error) {
-	switch {
-	case b.limit > 0 && int64(len(p)) > b.limit-b.size:
+func (b *Body) keep(p []byte) error {
+	if err := b.screen(p); err != nil {
+		return err
+	}
+	if b.terms.Limit > 0 && int64(len(p)) > b.terms.Limit-b.size {
 		return ErrTooLarge
+	}
+	if err := b.markIfDue(); err != nil {
+		return err
+	}
+	switch {
 	case b.spool.discard:
 		return nil
 	case b.spool.budget != nil:
@@ -87,28 +107,43 @@ func (b *Body) keep(p []byte) (err error) {
 		b.data = append(b.data, p...)
 		return nil
 	case b.path == "":
-		b.path = b.spool.newPath()
-		if b.file, err = os.Create(b.path); err != nil {
+		if err := b.spill(); err != nil {
 			return err
 		}
-		if _, err = b.file.Write(b.data); err != nil {
-			return err
-		}
-		b.freeMemory()
 	}
-	if _, err = b.file.Write(p); err == nil && (b.size+int64(len(p)))/syncBytes > b.size/syncBytes {
+	_, err := b.file.Write(p)
+	// A part is synced when it is marked.
+	if err == nil && b.part == nil && (b.size+int64(len(p)))/syncBytes > b.size/syncBytes {
 		err = b.file.Sync()
 	}
+	return err
+}
+
+// spill moves the body from memory to a file.
+func (b *Body) spill() (err error) {
+	if b.resumable() {
+		if err := b.beginPart(); err != nil {
+			return err
+		}
+		b.path = b.part.path
+	} else {
+		b.path = b.spool.newPath()
+	}
+	if b.file, err = os.Create(b.path); err != nil {
+		return err
+	}
+	_, err = b.file.Write(b.data)
+	b.freeMemory()
 	return err
 }
 
 func (b *Body) keepWithinBudget(p []byte) error {
 	if needed := len(b.data) + len(p); needed > cap(b.data) {
 		size := int64(max(needed, cap(b.data)*3/2))
-		if b.limit > 0 {
-			size = min(size, b.limit)
+		if b.terms.Limit > 0 {
+			size = min(size, b.terms.Limit)
 		}
-		waited, err := b.spool.budget.grow(b.ctx, &b.share, size, b.limit)
+		waited, err := b.spool.budget.grow(b.ctx, &b.share, size, b.terms.Limit)
 		if b.waited += waited; err != nil {
 			return err
 		}
@@ -123,18 +158,26 @@ func (b *Body) Waited() time.Duration { return b.waited }
 
 // Rewind implements [core.Sink].
 func (b *Body) Rewind() error {
-	b.Release()
-	b.size = 0
-	b.digest.Reset()
-	if errors.Is(b.err, ErrTooLarge) {
+	b.empty()
+	if errors.Is(b.err, ErrTooLarge) || errors.Is(b.err, core.ErrRejected) {
 		b.err = nil
 	}
 	return b.err
 }
 
+func (b *Body) empty() {
+	b.Release()
+	_ = b.goTo(mark{}) // it has no state that could be damaged
+	b.head, b.start, b.announced, b.accepted = core.Head{}, nil, false, false
+}
+
 // Finish ends the writing, and returns the first error that it met.
 func (b *Body) Finish() error {
+	b.hide()
 	if b.digest != nil {
+		if b.err == nil && b.part != nil && b.size < b.head.Size {
+			b.err = b.markPart(false)
+		}
 		b.digest.Sum(b.sum[:0])
 		b.digest.Reset()
 		b.spool.digests.Put(b.digest)
@@ -170,6 +213,19 @@ func (b *Body) SHA256() [sha256.Size]byte { return b.sum }
 
 // Bytes is a body of an [InMemory] spool. The slice is read-only.
 func (b *Body) Bytes() []byte { return b.data }
+
+// Start returns the first [StartBytes] of a finished body that was kept, and is not packed.
+func (b *Body) Start() ([]byte, error) {
+	if b.path == "" {
+		return b.data[:min(len(b.data), StartBytes)], nil
+	}
+	file, err := os.Open(b.path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, StartBytes))
+}
 
 // CopyTo writes all of a finished body to w. A large one is cut short when ctx ends.
 func (b *Body) CopyTo(ctx context.Context, w io.Writer) error {
@@ -214,17 +270,20 @@ func (b *Body) MoveTo(path string) error {
 	return os.Rename(b.path, path)
 }
 
-// Release frees the body's memory and file.
+// Release frees the body's memory and files.
 func (b *Body) Release() {
+	b.hide()
 	b.freeMemory()
 	// The contents are not wanted, and a leftover goes when the folder is next emptied.
 	if b.file != nil {
 		_ = b.file.Close()
 	}
-	if b.path != "" {
+	if b.part != nil {
+		removePart(b.part.path)
+	} else if b.path != "" {
 		_ = os.Remove(b.path)
 	}
-	b.file, b.path = nil, ""
+	b.file, b.path, b.part = nil, "", nil
 }
 
 func (b *Body) freeMemory() {

@@ -21,7 +21,7 @@ func TestBodiesOfAnySizeAllFinishWithinTheBudget(t *testing.T) {
 			var group sync.WaitGroup
 			for i := range uint64(60) {
 				group.Go(func() {
-					random, body := rand.New(rand.NewPCG(seed, i)), spool.New(t.Context(), limit)
+					random, body := rand.New(rand.NewPCG(seed, i)), spool.New(t.Context(), Terms{Limit: limit})
 					for range 1 + random.IntN(limit/chunk) {
 						time.Sleep(time.Duration(random.IntN(100)) * time.Millisecond)
 						if _, err := body.Write(make([]byte, chunk)); err != nil || written.Add(chunk) > total {
@@ -50,12 +50,12 @@ func TestASmallBodyPassesLargeOnesThatWait(t *testing.T) {
 		errs := make(chan error, 10)
 		for range cap(errs) {
 			go func() {
-				_, err := spool.New(ctx, limit).Write(make([]byte, limit))
+				_, err := spool.New(ctx, Terms{Limit: limit}).Write(make([]byte, limit))
 				errs <- err
 			}()
 		}
 		synctest.Wait()
-		if _, err := spool.New(ctx, limit).Write(make([]byte, smallBody)); err != nil || !spool.budget.hasWaiters() {
+		if _, err := spool.New(ctx, Terms{Limit: limit}).Write(make([]byte, smallBody)); err != nil || !spool.budget.hasWaiters() {
 			t.Errorf("error %v, crowded %v", err, spool.budget.hasWaiters())
 		}
 

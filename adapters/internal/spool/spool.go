@@ -28,18 +28,22 @@ type Spool struct {
 	memory  atomic.Int64
 	files   atomic.Uint64
 	digests sync.Pool
+	// parts is nil if no body outlasts its download.
+	parts     *Parts
+	transfers transfers
 }
 
-// Discarding returns a spool whose bodies keep only their size and digest.
-func Discarding() *Spool { return &Spool{discard: true} }
+// Discarding returns a spool whose bodies keep only their size and digest. parts may be nil.
+func Discarding(parts *Parts) *Spool { return &Spool{discard: true, parts: parts} }
 
 // InMemory returns a spool that never touches the disk. Its bodies take at most total
 // bytes together, finished or not, and a write waits until there is room.
 func InMemory(total int64) *Spool { return &Spool{budget: &budget{total: total}} }
 
 // OnDisk returns a spool that keeps small bodies in bounded memory, and the
-// rest as files in dir, which it must have to itself.
-func OnDisk(dir string) *Spool { return &Spool{dir: dir} }
+// rest as files in dir, which it must have to itself. Those that can be resumed go
+// among the parts, unless that is nil.
+func OnDisk(dir string, parts *Parts) *Spool { return &Spool{dir: dir, parts: parts} }
 
 // CrowdedBy reports whether a body is waiting for memory while finished ones of this
 // size have half of it.

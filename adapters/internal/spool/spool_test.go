@@ -11,8 +11,8 @@ import (
 func TestABodyIsWhatWasWrittenAfterTheLastRewind(t *testing.T) {
 	for _, size := range []int{0, 10, bodyMemory, 3 * bodyMemory} {
 		dir, want := t.TempDir(), bytes.Repeat([]byte("x"), size)
-		spool := OnDisk(dir)
-		body := spool.New(t.Context(), 0)
+		spool := OnDisk(dir, nil)
+		body := spool.New(t.Context(), Terms{})
 		_, _ = body.Write(make([]byte, 2*bodyMemory))
 		if err := body.Rewind(); err != nil {
 			t.Fatal(err)
@@ -43,9 +43,9 @@ func TestABodyIsWhatWasWrittenAfterTheLastRewind(t *testing.T) {
 }
 
 func TestSmallBodiesGoToTheDiskWhenMemoryIsUsedUp(t *testing.T) {
-	spool, part := OnDisk(t.TempDir()), make([]byte, bodyMemory)
+	spool, part := OnDisk(t.TempDir(), nil), make([]byte, bodyMemory)
 	for range totalMemory/bodyMemory + 2 {
-		body := spool.New(t.Context(), 0)
+		body := spool.New(t.Context(), Terms{})
 		_, _ = body.Write(part)
 		if err := body.Finish(); err != nil {
 			t.Fatal(err)
@@ -57,7 +57,7 @@ func TestSmallBodiesGoToTheDiskWhenMemoryIsUsedUp(t *testing.T) {
 }
 
 func TestADiskErrorOutlivesARewind(t *testing.T) {
-	body := OnDisk(filepath.Join(t.TempDir(), "missing")).New(t.Context(), 0)
+	body := OnDisk(filepath.Join(t.TempDir(), "missing"), nil).New(t.Context(), Terms{})
 	if _, err := body.Write(make([]byte, 2*bodyMemory)); err == nil || body.Rewind() == nil || body.Finish() == nil {
 		t.Error("the failed write was forgotten")
 	}
