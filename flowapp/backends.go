@@ -71,6 +71,7 @@ func (b *backends) use(s settings.Settings) (lanes.Config, error) {
 	config := lanes.Config{
 		Fetcher: &guarded{fetcher, b.logger}, MinWindow: 2 * s.HostConcurrency, MaxBody: int64(s.MaxBody), MaxPause: s.MaxPause,
 		MaxActive: max(lanesPerRequest*s.Concurrency, minLanes), MaxStalled: maxStalled, Crowded: b.pacer.Crowded,
+		ChecksumColumn: s.ChecksumColumn, Retries: s.Retries,
 	}
 	factory, _ := b.find(s.Fetcher)
 	if !factory.Unpaced {
@@ -86,8 +87,8 @@ func (b *backends) use(s settings.Settings) (lanes.Config, error) {
 // that it has learnt: only settings that pacers, lanes or batches go by have changed.
 func (b *backends) serves(s settings.Settings) bool {
 	return len(b.current) > 0 && newBudget(s).connections <= newBudget(b.builtFrom).connections && s.EqualBut(b.builtFrom,
-		"rate", "host-rate", "host-concurrency", "address-rate", "address-concurrency", "concurrency",
-		"max-body", "max-backlog", "call-wait", "flush-delay", "flush-max-wait", "flush-size")
+		"rate", "host-rate", "host-concurrency", "address-rate", "address-concurrency", "concurrency", "limit-rate",
+		"max-body", "accept", "checksum-column", "max-backlog", "call-wait", "flush-delay", "flush-max-wait", "flush-size")
 }
 
 func (b *backends) rebuild(s settings.Settings) error {
@@ -157,7 +158,7 @@ func (a *assembly) build(name string) (core.Fetcher, error) {
 	defer func() { a.building = a.building[:len(a.building)-1] }()
 	fetcher, err := factory.New(FetcherEnv{
 		Options: options, Pacer: a.pacer, Build: a.build, Logger: a.logger,
-		Timeout: a.settings.Timeout, Retries: a.settings.Retries, UserAgent: a.settings.UserAgent, settings: a.settings,
+		Timeout: a.settings.AttemptLimit(), Retries: a.settings.Retries, UserAgent: a.settings.UserAgent, settings: a.settings,
 	})
 	if err != nil {
 		return nil, err

@@ -40,6 +40,7 @@ func limits(s settings.Settings) httpfetch.Limits {
 	l := httpfetch.Limits{
 		Rate: s.Rate, HostRates: s.HostRates(), HostConcurrency: s.HostConcurrency,
 		AddressRate: s.AddressRate, AddressConcurrency: s.AddressConcurrency, Concurrency: b.requests, MaxStalled: b.stalled,
+		BytesPerSecond: int64(s.LimitRate),
 	}
 	if s.Rate == 0 && !s.Chosen("address-rate") {
 		l.AddressRate = 0

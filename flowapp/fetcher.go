@@ -51,7 +51,7 @@ type FetcherEnv struct {
 	Build  func(name string) (core.Fetcher, error)
 	Logger *slog.Logger
 
-	// These are the settings of the same names.
+	// These are the settings of the same names. --timeout 0 comes as a century.
 	Timeout   time.Duration
 	Retries   int
 	UserAgent string

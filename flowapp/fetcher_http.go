@@ -28,10 +28,12 @@ func httpFactory() FetcherFactory {
 		const shortWait = 5 * time.Second
 		return httpfetch.New(httpfetch.Config{
 			Retries:        s.Retries,
-			Timeout:        s.Timeout,
+			Timeout:        env.Timeout,
 			MaxWait:        max(min(s.MaxPause, shortWait), 1),
 			UserAgent:      s.UserAgent,
 			IgnoreRobots:   s.IgnoreRobots,
+			DenyRobotsTags: s.DeniedTags(),
+			NoDecode:       s.NoDecode,
 			Header:         s.Headers(),
 			Proxy:          chooseProxy(s.Proxy),
 			Insecure:       s.Insecure,

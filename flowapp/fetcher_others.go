@@ -3,6 +3,8 @@ package flowapp
 import (
 	"context"
 	"fmt"
+	"io"
+	"net/http"
 
 	"github.com/kballard/go-shellquote"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/urlflow/urlflow/adapters/exec"
 	"github.com/urlflow/urlflow/adapters/replay"
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/core/hostpolicy"
 	"github.com/urlflow/urlflow/httpfetch"
 )
 
@@ -22,9 +25,14 @@ func describeFactory() FetcherFactory {
 
 func replayFactory() FetcherFactory {
 	return FetcherFactory{Name: "replay", Unpaced: true, New: func(env FetcherEnv) (core.Fetcher, error) {
-		fetcher, err := replay.New(replay.Config{
+		config := replay.Config{
 			Paths: env.settings.Replay, Normalize: httpfetch.Normalize, Decode: httpfetch.Decode, Logger: env.Logger,
-		})
+			Tags: hostpolicy.NewRobotsTags(env.UserAgent, env.settings.DeniedTags()),
+		}
+		if env.settings.NoDecode {
+			config.Decode = func(body io.Reader, _ http.Header, _ int64) (io.ReadCloser, error) { return io.NopCloser(body), nil }
+		}
+		fetcher, err := replay.New(config)
 		if err != nil {
 			return nil, fmt.Errorf("--replay: %w", err)
 		}

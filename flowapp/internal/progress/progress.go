@@ -4,6 +4,7 @@ package progress
 import (
 	"fmt"
 	"math"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -21,6 +22,8 @@ const (
 	window = 15 * time.Second
 	// largeWrite is the least size that explains a long write.
 	largeWrite = 1 << 20
+	// A body is named if it has largeBody bytes, or is one of the lastURLs.
+	largeBody, lastURLs = 16 << 20, 10
 )
 
 // Display reports progress: on the status line of a terminal, and otherwise in
@@ -79,7 +82,16 @@ func (d *Display) run() {
 func (d *Display) tell(m *meter, now time.Time, p local.Progress) {
 	line, left := m.line(now, p)
 	done, failed := tally(p)
-	fields := []any{"done", done, "failed", failed, "pending", p.Pending, "reading", p.Reading, "hosts_down", p.DownHosts, "writing", p.Writing}
+	fields := []any{
+		"done", done, "failed", failed, "pending", p.Pending, "bytes", p.Traffic.Received,
+		"reading", p.Reading, "hosts_down", p.DownHosts, "writing", p.Writing,
+	}
+	if t, ok := notable(p); ok {
+		fields = append(fields, "file", results.Redact(t.URL), "file_bytes", t.Done)
+		if t.Size > 0 {
+			fields = append(fields, "file_size", t.Size)
+		}
+	}
 	if left > 0 {
 		fields = append(fields, "seconds_left", math.Ceil(left))
 	}
@@ -93,8 +105,8 @@ type meter struct {
 }
 
 type sample struct {
-	at     time.Time
-	totals local.RunTotals
+	at             time.Time
+	done, received int64
 }
 
 func newMeter(start time.Time, target Target) *meter {
@@ -107,10 +119,10 @@ func (m *meter) line(now time.Time, p local.Progress) (line string, left float64
 		m.samples = m.samples[1:]
 	}
 	oldest := m.samples[0]
-	m.samples = append(m.samples, sample{now, p.Run})
+	m.samples = append(m.samples, sample{now, p.Run.Done, p.Traffic.Received})
 	seconds := max(now.Sub(oldest.at), time.Millisecond).Seconds()
-	speed := float64(p.Run.Done-oldest.totals.Done) / seconds
-	bytes := settings.Size(float64(p.Run.Bytes-oldest.totals.Bytes) / seconds)
+	speed := float64(p.Run.Done-oldest.done) / seconds
+	byteSpeed := float64(p.Traffic.Received-oldest.received) / seconds
 
 	// Like the closing summary, the counts cover the whole folder.
 	done, failed := tally(p)
@@ -118,11 +130,20 @@ func (m *meter) line(now time.Time, p local.Progress) (line string, left float64
 	if p.Reading {
 		more = "+"
 	}
-	line = fmt.Sprintf("%d/%d%s done, %d failed, %.1f URLs/s, %s/s", done, done+p.Pending, more, failed, speed, bytes)
+	line = fmt.Sprintf("%d/%d%s done, %d failed, ", done, done+p.Pending, more, failed)
+	// A terminal cuts the line's end off, so a large body takes the place of what says less.
+	if t, ok := notable(p); ok {
+		line += fmt.Sprintf("%s, %s/s", describe(t), settings.Size(byteSpeed))
+	} else {
+		line += fmt.Sprintf("%.1f URLs/s, %s at %s/s", speed, settings.Size(p.Traffic.Received), settings.Size(byteSpeed))
+	}
 	if p.DownHosts > 0 {
 		line += fmt.Sprintf(", %s down", plural(int64(p.DownHosts), "host"))
 	}
 	left, cause := m.timeLeft(now, p, speed)
+	if needed := float64(p.Traffic.Left) / byteSpeed; byteSpeed > 0 && needed > left {
+		left, cause = needed, ""
+	}
 	switch {
 	case p.Reading && p.Pending == 0:
 		line += ", reading input"
@@ -139,6 +160,25 @@ func (m *meter) line(now time.Time, p local.Progress) (line string, left float64
 		line += ", writing to the disk"
 	}
 	return line, left
+}
+
+// notable returns the body that is worth a word, if any.
+func notable(p local.Progress) (local.Transfer, bool) {
+	t := p.Traffic.Longest
+	return t, t.Done > 0 && (max(t.Done, t.Size) >= largeBody || p.Pending <= lastURLs)
+}
+
+func describe(t local.Transfer) string {
+	const maxName = 20
+	url, _, _ := strings.Cut(results.Redact(t.URL), "?")
+	name := []rune(path.Base(url))
+	if len(name) > maxName {
+		name = append([]rune("…"), name[len(name)-maxName+1:]...)
+	}
+	if t.Size < t.Done {
+		return fmt.Sprintf("%s at %s", string(name), settings.Size(t.Done))
+	}
+	return fmt.Sprintf("%s %.0f%% of %s", string(name), math.Floor(100*float64(t.Done)/float64(t.Size)), settings.Size(t.Size))
 }
 
 // timeLeft is the longer of what the present speed needs for all URLs, and what any

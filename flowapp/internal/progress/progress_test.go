@@ -39,6 +39,22 @@ func TestTimeLeftNamesTheTargetThatOthersWaitFor(t *testing.T) {
 	}
 }
 
+func TestALargeBodyShowsItsShare(t *testing.T) {
+	const gib = 1 << 30
+	start := time.Unix(1e9, 0)
+	for want, longest := range map[string]local.Transfer{
+		"0/50 done, 0 failed, big.iso 25% of 20GiB, 512MiB/s, 30s left": {URL: "https://u:secret@a.io/big.iso?key=a/secret", Done: 5 * gib, Size: 20 * gib},
+		"0/50 done, 0 failed, …a-very-long-name.gz at 5GiB, 512MiB/s":   {URL: "https://a.io/this-is-a-very-long-name.gz", Done: 5 * gib},
+		"0/50 done, 0 failed, 0.0 URLs/s, 5GiB at 512MiB/s, 1s left":    {URL: "https://a.io/one-of-many.jpg", Done: 1 << 19, Size: 1 << 20},
+		"0/50 done, 0 failed, last.iso 99% of 20GiB, 512MiB/s, 1s left": {URL: "https://a.io/last.iso", Done: 20*gib - 1, Size: 20 * gib},
+	} {
+		p := local.Progress{Pending: 50, Traffic: local.Traffic{Received: 5 * gib, Left: max(longest.Size-longest.Done, 0), Longest: longest}}
+		if got, _ := newMeter(start, noTarget).line(start.Add(10*time.Second), p); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestPlainLinesArePeriodic(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
@@ -48,7 +64,7 @@ func TestPlainLinesArePeriodic(t *testing.T) {
 		display.Start()
 		time.Sleep(2*plainInterval + time.Second)
 		display.Stop()
-		want := "5/10 done, 1 failed, 1.0 URLs/s, 0B/s, 5s left\n5/10 done, 1 failed, 0.5 URLs/s, 0B/s, 10s left\n"
+		want := "5/10 done, 1 failed, 1.0 URLs/s, 0B at 0B/s, 5s left\n5/10 done, 1 failed, 0.5 URLs/s, 0B at 0B/s, 10s left\n"
 		if out.String() != want {
 			t.Errorf("got %q, want %q", out.String(), want)
 		}
@@ -77,7 +93,7 @@ func TestALongWriteIsToldAtOnceAndTheTimeLeftAsANumber(t *testing.T) {
 		display.Start()
 		time.Sleep(plainInterval / 2)
 		display.Stop()
-		want := `"hosts_down":2,"writing":true,"seconds_left":5,"text":"0/9 done, 0 failed, 0.0 URLs/s, 0B/s, 2 hosts down, 5s left (a.io), writing 600MiB to the disk"}` + "\n"
+		want := `"hosts_down":2,"writing":true,"seconds_left":5,"text":"0/9 done, 0 failed, 0.0 URLs/s, 0B at 0B/s, 2 hosts down, 5s left (a.io), writing 600MiB to the disk"}` + "\n"
 		if !strings.HasSuffix(out.String(), want) || strings.Count(out.String(), "\n") != 1 {
 			t.Errorf("got %s", out.String())
 		}

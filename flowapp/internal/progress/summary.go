@@ -109,6 +109,8 @@ func advice(outcome core.Outcome) string {
 		core.BadResponse:       `the answer could not be understood; see "error" in the results.`,
 		core.Throttled:         "the host asked for a longer pause than is waited out. Lower --rate or raise --max-pause" + again,
 		core.HostDown:          "the host stayed down for as long as it was waited for, so its other URLs were not tried. Try later" + again,
+		core.Rejected:          `the body is not of a type that --accept names; see "error" in the results.`,
+		core.ChecksumMismatch:  `the body does not have the list's checksum; see "error" in the results.`,
 		core.BacklogFull:       "the host's queue had no room. Give these URLs again" + afresh,
 	}[outcome]
 }

@@ -3,6 +3,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -25,16 +26,23 @@ import (
 type Settings struct {
 	Config string `placeholder:"FILE" help:"A TOML file of settings. Flags go over URLFLOW_* variables, and those over the file."`
 
-	Format      string `in:"fetch" group:"Input" placeholder:"NAME" help:"The lists' format: ${formats} (default: found out)."`
-	URLColumn   string `name:"url-column" in:"fetch" group:"Input" placeholder:"NAME" help:"The column with the URLs (default: found out)."`
-	Encoding    string `in:"fetch" group:"Input" placeholder:"NAME" help:"The lists' text encoding, such as windows-1251 (default: found out)."`
-	RetryFailed bool   `in:"fetch" group:"Input" help:"Try the folder's transient failures again, and replace their results."`
+	Format         string `in:"fetch" group:"Input" placeholder:"NAME" help:"The lists' format: ${formats} (default: found out)."`
+	URLColumn      string `name:"url-column" in:"fetch" group:"Input" placeholder:"NAME" help:"The column with the URLs (default: found out)."`
+	Encoding       string `in:"fetch" group:"Input" placeholder:"NAME" help:"The lists' text encoding, such as windows-1251 (default: found out)."`
+	BaseURL        string `name:"base-url" in:"fetch" group:"Input" placeholder:"URL" help:"Resolve rows that are relative paths against this URL."`
+	ChecksumColumn string `group:"Input" placeholder:"NAME" help:"The column with each body's checksum: sha256:HEX, sha1:HEX, md5:HEX or bare hex."`
+	RetryFailed    bool   `in:"fetch" group:"Input" help:"Try the folder's transient failures again, and replace their results."`
 
-	Out       string `in:"fetch" group:"Output" default:"urlflow-out" placeholder:"DIR" help:"Output folder (default ${default})."`
-	Store     string `in:"fetch" group:"Output" default:"files" placeholder:"KIND" help:"How bodies are kept: ${stores} (default ${default})."`
-	ShardSize Size   `in:"fetch" group:"Output" default:"1GiB" placeholder:"SIZE" help:"Size of a warc or tar shard (default ${default})."`
-	Fail      bool   `in:"fetch" group:"Output" help:"Exit with 3 if any outcome is neither ok nor robots_denied."`
-	MaxBody   Size   `group:"Output" default:"1GiB" flow:"8MiB" placeholder:"SIZE" help:"Largest body; a longer one ends as too_large (default ${default})."`
+	Out           string   `in:"fetch" group:"Output" default:"urlflow-out" placeholder:"DIR" help:"Output folder (default ${default})."`
+	Store         string   `in:"fetch" group:"Output" default:"files" placeholder:"KIND" help:"How bodies are kept: ${stores} (default ${default})."`
+	ShardSize     Size     `in:"fetch" group:"Output" default:"1GiB" placeholder:"SIZE" help:"Size of a warc or tar shard (default ${default})."`
+	NameColumn    string   `in:"fetch" group:"Output" placeholder:"NAME" help:"The column with each file's name under files/, or each sample's key."`
+	CaptionColumn string   `in:"fetch" group:"Output" placeholder:"NAME" help:"With --store tar, the column that goes into each sample's KEY.txt."`
+	BodyExtension string   `in:"fetch" group:"Output" placeholder:"EXT" help:"With --store tar, every body is KEY.EXT (default: found out from its bytes)."`
+	Fail          bool     `in:"fetch" group:"Output" help:"Exit with 3 if any outcome is neither ok nor robots_denied."`
+	MaxBody       Size     `group:"Output" default:"1GiB" flow:"8MiB" placeholder:"SIZE" help:"Largest body; a longer one ends as too_large; 0 is unlimited (default ${default})."`
+	Accept        []string `group:"Output" placeholder:"TYPE" help:"Keep only bodies of this type, such as image/*, judged by their first bytes. Repeatable."`
+	NoDecode      bool     `group:"Output" help:"Ask for bodies without compression, and store them as they are sent."`
 
 	Rate               float64       `group:"Politeness" default:"2" placeholder:"N" help:"Requests a second to one host; 0 is unlimited (default ${default})."`
 	HostRate           []HostRate    `group:"Politeness" placeholder:"HOST=N" help:"Another rate for one host. Repeatable."`
@@ -43,11 +51,13 @@ type Settings struct {
 	AddressConcurrency int           `group:"Politeness" default:"32" placeholder:"N" help:"Requests in flight to one IP address; 0 is unlimited (default ${default})."`
 	Concurrency        int           `group:"Politeness" default:"512" explicit:"" placeholder:"N" help:"Requests in flight in all (default: ${default}, beside those that only wait for a silent server)."`
 	MaxPause           time.Duration `group:"Politeness" default:"1h" placeholder:"TIME" help:"Longest wait for a host that asks for a pause, or is down (default ${default})."`
+	LimitRate          Size          `group:"Politeness" placeholder:"SIZE" help:"Bytes a second, over all downloads (default: unlimited)."`
 	UserAgent          string        `group:"Politeness" default:"${agent}" placeholder:"TEXT" help:"User-Agent header; its first word picks the robots.txt group (default ${agent})."`
 	IgnoreRobots       bool          `group:"Politeness" help:"Do not read robots.txt."`
+	DenyRobotsTag      []RobotsTag   `group:"Politeness" placeholder:"NAME" help:"Keep no body whose X-Robots-Tag has this directive, such as noai. Repeatable."`
 
 	Retries      int           `group:"Requests" default:"3" placeholder:"N" help:"Further attempts after a transient failure (default ${default})."`
-	Timeout      time.Duration `group:"Requests" default:"5m" placeholder:"TIME" help:"Limit of one attempt, from dialling to the last byte (default ${default})."`
+	Timeout      time.Duration `group:"Requests" default:"5m" placeholder:"TIME" help:"Limit of one attempt, from dialling to the last byte; 0 is unlimited (default ${default})."`
 	AllowNet     []Network     `group:"Requests" placeholder:"CIDR" help:"Allow a non-public network or address. Repeatable."`
 	AllowPrivate bool          `group:"Requests" help:"Allow loopback, private and other non-public addresses."`
 	Header       []Header      `group:"Requests" secret:"" short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"Add a header. It does not follow a redirect to another origin. Repeatable."`
@@ -112,6 +122,20 @@ func Version() string {
 		}
 	}
 	return "dev"
+}
+
+// AttemptLimit is Timeout, with a time that never comes in place of zero.
+func (s Settings) AttemptLimit() time.Duration {
+	const century = 100 * 365 * 24 * time.Hour
+	return cmp.Or(s.Timeout, century)
+}
+
+// DeniedTags is DenyRobotsTag as plain text.
+func (s Settings) DeniedTags() (tags []string) {
+	for _, tag := range s.DenyRobotsTag {
+		tags = append(tags, string(tag))
+	}
+	return tags
 }
 
 // AllowedPrefixes is AllowNet in the standard library's type.

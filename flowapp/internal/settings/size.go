@@ -30,6 +30,9 @@ func (s *Size) UnmarshalText(text []byte) error {
 	if number*unit >= math.MaxInt64 {
 		return fmt.Errorf("%q is too large a size", text)
 	}
+	if 0 < number && number*unit < 0.5 {
+		return fmt.Errorf("%q is less than a byte", text) // and zero may mean no limit
+	}
 	*s = Size(math.Round(number * unit))
 	return nil
 }

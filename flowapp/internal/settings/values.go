@@ -52,6 +52,21 @@ func (s *Server) UnmarshalText(text []byte) (err error) {
 
 func (s Server) exact() string { return s.String() }
 
+// RobotsTag is a directive of X-Robots-Tag, in lower case.
+type RobotsTag string
+
+// UnmarshalText reads one word.
+func (t *RobotsTag) UnmarshalText(text []byte) error {
+	word := strings.ToLower(strings.TrimSpace(string(text)))
+	if !httpguts.ValidHeaderFieldName(word) {
+		return fmt.Errorf("%q is not one directive, such as noai", text)
+	}
+	*t = RobotsTag(word)
+	return nil
+}
+
+func (t RobotsTag) exact() string { return string(t) }
+
 // HostRate is the requests a second to one host.
 type HostRate struct {
 	host string
