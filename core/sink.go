@@ -21,9 +21,10 @@ type ResumableSink interface {
 	// again once the size is known. From then on, Write may fail with [ErrRejected].
 	Announce(Head)
 	// Resume puts back the start of a body that an earlier call for the same URL had
-	// written when it was deferred, cancelled or killed. It returns how many bytes the
-	// sink now holds, which may be none, and what was announced of them. Write goes on
-	// after them, so a fetcher that cannot get the rest of that very version must Rewind.
+	// written when it was deferred, cancelled or killed. It returns how many bytes that
+	// is, and what was announced of them: none if there is no such start, or the sink is
+	// not empty. Write goes on after them, so a fetcher that cannot get the rest of that
+	// very version must Rewind.
 	Resume() (size int64, head Head)
 }
 

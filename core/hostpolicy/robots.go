@@ -40,6 +40,7 @@ func (t RobotsTags) Check(headers []string) error {
 			if name, rest, named := strings.Cut(item, ":"); named && isAgent(strings.TrimSpace(name)) {
 				forUs, item = strings.TrimSpace(name) == "*" || slices.Contains([]string{t.agent, "robots"}, ProductToken(name)), rest
 			}
+			item, _, _ = strings.Cut(item, ":") // a directive's value, such as "none", is no directive
 			if directive := t.deniedIn(item); forUs && directive != "" {
 				return fmt.Errorf("the answer's X-Robots-Tag says %s", directive)
 			}
@@ -55,7 +56,7 @@ func isAgent(name string) bool {
 }
 
 func (t RobotsTags) deniedIn(item string) string {
-	for word := range strings.FieldsFuncSeq(item, func(r rune) bool { return strings.ContainsRune(" \t:\"'", r) }) {
+	for word := range strings.FieldsFuncSeq(item, func(r rune) bool { return strings.ContainsRune(" \t\"'", r) }) {
 		if slices.Contains(t.denied, word) || word == "none" && (slices.Contains(t.denied, "noindex") || slices.Contains(t.denied, "nofollow")) {
 			return word
 		}

@@ -82,7 +82,7 @@ func (b *Body) mark() (mark, error) {
 // Resume implements [core.ResumableSink].
 func (b *Body) Resume() (int64, core.Head) {
 	if b.size > 0 {
-		return b.size, b.head
+		return 0, core.Head{}
 	}
 	path := b.spool.parts.take(b.terms.URL)
 	if path == "" {
@@ -91,7 +91,8 @@ func (b *Body) Resume() (int64, core.Head) {
 	n, ok := readNote(path)
 	b.part = &part{path, n}
 	// It may have been written under other terms.
-	fits := (b.terms.Limit == 0 || n.Latest.Size <= b.terms.Limit) && (b.terms.Accept == nil || len(n.Start) > 0) &&
+	fits := (b.terms.Limit == 0 || n.Latest.Size <= b.terms.Limit) &&
+		(b.terms.Accept == nil || int64(len(n.Start)) == min(n.Latest.Size, StartBytes)) &&
 		(b.other == nil || n.Algorithm == b.terms.Checksum.Algorithm)
 	if !ok || !fits || b.reopen() != nil || b.size == 0 {
 		b.empty()

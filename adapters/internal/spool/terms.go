@@ -22,6 +22,10 @@ type Terms struct {
 
 // Announce implements [core.ResumableSink].
 func (b *Body) Announce(head core.Head) {
+	if b.size > 0 && head.Version != b.head.Version {
+		// A wrapping fetcher has written something before it, so offsets here are not the server's.
+		head.Size, head.Version = 0, core.Version{}
+	}
 	b.head, b.announced = head, true
 	if b.transfer != nil {
 		b.transfer.size.Store(head.Size)

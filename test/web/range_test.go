@@ -1,0 +1,199 @@
+package web_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch"
+	"github.com/urlflow/urlflow/test/harness"
+	"github.com/urlflow/urlflow/test/origin"
+)
+
+const fileSize = 1 << 20
+
+func TestABodyThatBreaksOffGoesOnWithoutARetry(t *testing.T) {
+	t.Parallel()
+	content := origin.Noise(1, fileSize)
+	for name, breaks := range map[string][]origin.Break{
+		"twice":           {{At: fileSize / 3}, {At: fileSize * 2 / 3}},
+		"at its ends":     {{At: 1}, {At: fileSize - 1}},
+		"again and again": {{At: 10}, {At: 20}, {At: 3000}, {At: 70_000}, {At: 500_000}, {At: 500_001}, {At: 900_000}},
+		"by silence":      {{At: fileSize / 2, Stall: true}},
+	} {
+		for _, proto := range []string{"plain", "TLS", "redirected"} {
+			t.Run(name+", "+proto, func(t *testing.T) {
+				t.Parallel()
+				file, config := origin.NewFile(content, breaks...), httpfetch.Config{IdleTimeout: 2 * time.Second}
+				var url string
+				switch proto {
+				case "plain":
+					url = origin.Start(t, 1, file).URLs[0] + "/f"
+				case "TLS":
+					farm := origin.StartTLS(t, 1, file)
+					url, config.RootCAs = farm.URLs[0]+"/f", trust(t, farm)
+				default:
+					// Each link is signed anew.
+					var signature atomic.Int64
+					target := origin.Start(t, 1, file).URLs[0]
+					url, config.IgnoreRobots = origin.Start(t, 1, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+						http.Redirect(w, r, fmt.Sprint(target, "/f?signature=", signature.Add(1)), http.StatusFound)
+					})).URLs[0]+"/f", true
+				}
+				got := newClient(t, config).get(url).want(core.OK).after(1)
+				if got.with(content); got.Status != http.StatusOK || file.Cost() > 1.3 {
+					t.Errorf("status %d, at %.2f times its size", got.Status, file.Cost())
+				}
+			})
+		}
+	}
+}
+
+// cutShort promises all of body, and sends half.
+func cutShort(body string, headers ...string) http.HandlerFunc {
+	return origin.Raw(fmt.Sprintf("HTTP/1.1 200 OK\r\nContent-Length: %d\r\n%s\r\n%s", len(body), strings.Join(append(headers, ""), "\r\n"), body[:len(body)/2]))
+}
+
+func TestTwoVersionsAreNeverSpliced(t *testing.T) {
+	t.Parallel()
+	const (
+		old, next            = "old old old old ", "NEW NEW NEW NEW "
+		tag, date            = `ETag: "1"`, "Date: Mon, 05 Jan 2026 10:00:00 GMT"
+		longAgo, longAgoLine = "Thu, 01 Jan 2026 10:00:00 GMT", "Last-Modified: Thu, 01 Jan 2026 10:00:00 GMT"
+	)
+	rest := func(span, body string, headers ...string) http.Handler {
+		return reply(206, body, append(headers, "Content-Range", "bytes "+span)...)
+	}
+	for name, c := range map[string]struct {
+		first []string
+		// ranged answers a request for the rest. Without it, none may come.
+		ranged http.Handler
+		joins  bool
+	}{
+		"the same tag":              {[]string{tag}, rest("8-15/16", old[8:], "ETag", `"1"`), true},
+		"the same date":             {[]string{date, longAgoLine}, rest("8-15/16", old[8:], "Last-Modified", longAgo), true},
+		"no validator":              {},
+		"a weak tag":                {first: []string{`ETag: W/"1"`}},
+		"a weak tag and a date":     {first: []string{`ETag: W/"1"`, date, longAgoLine}},
+		"a date of the same second": {first: []string{date, "Last-Modified: Mon, 05 Jan 2026 10:00:00 GMT"}},
+		"no ranges":                 {first: []string{tag, "Accept-Ranges: none"}},
+		"If-Range obeyed":           {[]string{tag}, reply(200, next, "ETag", `"2"`), false},
+		"another tag":               {[]string{tag}, rest("8-15/16", next[8:], "ETag", `"2"`), false},
+		"the tag made weak":         {[]string{tag}, rest("8-15/16", next[8:], "ETag", `W/"1"`), false},
+		"no tag any more":           {[]string{tag}, rest("8-15/16", next[8:]), false},
+		"another date":              {[]string{date, longAgoLine}, rest("8-15/16", next[8:], "Last-Modified", "Fri, 02 Jan 2026 10:00:00 GMT"), false},
+		"one tag for two dates":     {[]string{tag, longAgoLine}, rest("8-15/16", next[8:], "ETag", `"1"`, "Last-Modified", "Fri, 02 Jan 2026 10:00:00 GMT"), false},
+		"another size":              {[]string{tag}, rest("8-16/17", next[8:]+"!", "ETag", `"1"`), false},
+		"an earlier start":          {[]string{tag}, rest("4-15/16", next[4:], "ETag", `"1"`), false},
+		"a later start":             {[]string{tag}, rest("9-15/16", next[9:], "ETag", `"1"`), false},
+		"all of it as the rest":     {[]string{tag}, rest("8-15/16", next, "ETag", `"1"`), false},
+		"the same, chunked":         {[]string{tag}, chunked(rest("8-15/16", next, "ETag", `"1"`)), false},
+		"no range":                  {[]string{tag}, reply(206, next[8:], "ETag", `"1"`), false},
+		"the rest with a 200":       {[]string{tag}, reply(200, next[8:], "ETag", `"1"`), false},
+		"a coded rest":              {[]string{tag}, rest("8-15/16", next[8:], "ETag", `"1"`, "Content-Encoding", "gzip"), false},
+		"416":                       {[]string{tag}, reply(416, ""), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var asked, ranges atomic.Int64
+			farm := origin.Start(t, 1, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				switch {
+				case asked.Add(1) == 1:
+					cutShort(old, c.first...)(w, r)
+				case r.Header.Get("Range") == "":
+					_, _ = io.WriteString(w, next)
+				case c.ranged == nil || r.Header.Get("Range") != "bytes=8-" || r.Header.Get("If-Range") == "":
+					t.Errorf("asked with %v", r.Header)
+				default:
+					ranges.Add(1)
+					c.ranged.ServeHTTP(w, r)
+				}
+			}))
+			want := next
+			if c.joins {
+				want = old
+			}
+			newClient(t, httpfetch.Config{Retries: 1, IgnoreRobots: true}).get(farm.URLs[0]).want(core.OK).with(want)
+			if c.ranged != nil && ranges.Load() != 1 {
+				t.Errorf("the rest was asked for %d times", ranges.Load())
+			}
+		})
+	}
+}
+
+func TestAValidatorHoldsForOneResource(t *testing.T) {
+	t.Parallel()
+	var asked atomic.Int64
+	a, b := origin.NewFile(origin.Noise(1, 100), origin.Break{At: 50}), origin.NewFile(origin.Noise(2, 100))
+	mux := http.NewServeMux()
+	mux.Handle("/1", a)
+	mux.Handle("/2", b) // with the same tag and size
+	mux.HandleFunc("/latest", func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, fmt.Sprint("/", min(asked.Add(1), 2)), http.StatusFound)
+	})
+	newClient(t, httpfetch.Config{}).get(origin.Start(t, 1, mux).URLs[0] + "/latest").want(core.OK).with(origin.Noise(2, 100))
+}
+
+func TestBreaksWithoutAnEndAreGivenUp(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		step        func(from int) int
+		maxRequests int
+	}{
+		"no progress":       {func(from int) int { return max(1000-from, 0) }, 4},
+		"a byte at a time":  {func(int) int { return 1 }, 104},
+		"from 0 every time": {nil, 6},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			farm := origin.Start(t, 1, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				from, _ := strconv.Atoi(strings.Trim(r.Header.Get("Range"), "bytes=-"))
+				if c.step == nil {
+					cutShort(strings.Repeat("x", fileSize), `ETag: "1"`)(w, r)
+					return
+				}
+				head := "HTTP/1.1 200 OK\r\n"
+				if from > 0 {
+					head = fmt.Sprintf("HTTP/1.1 206 Partial\r\nContent-Range: bytes %d-%d/%d\r\n", from, fileSize-1, fileSize)
+				}
+				origin.Raw(fmt.Sprintf("%sETag: \"1\"\r\nContent-Length: %d\r\n\r\n%s", head, fileSize-from, strings.Repeat("x", c.step(from))))(w, r)
+			}))
+			newClient(t, httpfetch.Config{Retries: 2, IgnoreRobots: true}).get(farm.URLs[0]).want(core.Truncated).after(3)
+			if requests := len(farm.Requests()); requests > c.maxRequests {
+				t.Errorf("%d requests", requests)
+			}
+		})
+	}
+}
+
+func TestAPartOutlastsAWait(t *testing.T) {
+	t.Parallel()
+	for _, store := range []string{"files", "tar", "warc", "none"} {
+		t.Run(store, func(t *testing.T) {
+			t.Parallel()
+			content := origin.Noise(3, fileSize)
+			file := origin.NewFile(content, origin.Break{At: fileSize / 2}, origin.Break{At: fileSize * 3 / 4})
+			var asked atomic.Int64
+			farm := origin.Start(t, 1, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if asked.Add(1)%2 == 0 {
+					reply(503, "", "Retry-After", "1").ServeHTTP(w, r)
+					return
+				}
+				file.ServeHTTP(w, r)
+			}))
+			user, urls := harness.New(t), []string{farm.URLs[0] + "/f"}
+			download(user, urls, "--store", store, "--ignore-robots")
+			out := user.Output("out")
+			out.AllOK(urls, func(string) string { return content })
+			if out.CheckStore(store); file.Cost() != 1 {
+				t.Errorf("it cost %.2f times its size", file.Cost())
+			}
+		})
+	}
+}
