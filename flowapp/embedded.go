@@ -35,6 +35,7 @@ func newEmbedded(lifecycle fx.Lifecycle, s settings.Settings, downloads lanes.Co
 	open := func() (err error) {
 		e.runtime, err = local.Open(local.Config{
 			Dir: s.Out, Store: s.Store, Fetcher: s.Fetcher, ShardSize: int64(s.ShardSize), RetryFailed: s.RetryFailed,
+			Naming: s.Naming(),
 			Policy: policy(s), Lanes: downloads, HostOf: httpfetch.Host, OnResult: o.onResult, Logger: logger,
 		})
 		if err != nil {

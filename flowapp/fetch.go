@@ -9,7 +9,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/urlflow/urlflow/adapters/lists"
 	"github.com/urlflow/urlflow/adapters/local"
 	"github.com/urlflow/urlflow/flowapp/internal/arguments"
 	"github.com/urlflow/urlflow/flowapp/internal/console"
@@ -53,7 +52,7 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 		p.console.Printf("Type or paste URLs, one a line, and end with Ctrl-D.")
 		p.console.DropStatus() // it would erase what is being typed
 	}
-	inputs, err := arguments.Inputs(c.Inputs, p.stdin, lists.Options{Format: s.Format, URLColumn: s.URLColumn, Encoding: s.Encoding})
+	inputs, err := arguments.Inputs(c.Inputs, p.stdin, s.ListOptions())
 	if err != nil {
 		return usageError{err}
 	}

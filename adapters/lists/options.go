@@ -17,6 +17,15 @@ type Options struct {
 	URLColumn string
 	// Encoding is that of text without a byte-order mark, by a name that browsers know.
 	Encoding string
+	// BaseURL, if set, is what rows that are relative paths are resolved against.
+	BaseURL string
+	// Needed are the columns that a list must have.
+	Needed []Needed
+}
+
+// Needed is a column that a flag names.
+type Needed struct {
+	Flag, Column string
 }
 
 const (

@@ -64,7 +64,7 @@ func openFolder(config Config, disk disk) (_ *folder, err error) {
 	if err := f.loadLedger(config); err != nil {
 		return nil, err
 	}
-	if err := f.openOutputs(config.ShardSize); err != nil {
+	if err := f.openOutputs(config); err != nil {
 		return nil, err
 	}
 	return f, f.openSpool()

@@ -10,14 +10,17 @@ import (
 )
 
 // openOutputs cuts off whatever the output files gained after the last commit.
-func (f *folder) openOutputs(shardSize int64) (err error) {
+func (f *folder) openOutputs(run Config) (err error) {
 	if err := errors.Join(f.recoverRetry(f.ledger), f.checkSealedShards()); err != nil {
 		return err
 	}
 	if err := commit.CheckResults(f.results(), f.ledger.Results, f.ledger.Running); err != nil {
 		return err
 	}
-	config := store.Config{Kind: f.ledger.Store, Dir: string(f.layout), Sync: f.sync, ShardSize: shardSize, Recovering: f.ledger.Running}
+	config := store.Config{
+		Kind: f.ledger.Store, Dir: string(f.layout), Sync: f.sync, ShardSize: run.ShardSize, Recovering: f.ledger.Running,
+		Naming: run.Naming, Logger: run.Logger,
+	}
 	if f.Bodies, err = store.Open(config, f.ledger.Bodies); err != nil {
 		return err
 	}

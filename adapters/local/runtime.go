@@ -19,6 +19,7 @@ import (
 	"github.com/urlflow/urlflow/adapters/lanes"
 	"github.com/urlflow/urlflow/adapters/lists"
 	"github.com/urlflow/urlflow/adapters/local/internal/commit"
+	"github.com/urlflow/urlflow/adapters/store"
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/internal/durable"
 )
@@ -33,6 +34,7 @@ type Config struct {
 	Fetcher string
 	// ShardSize is for the stores that have shards.
 	ShardSize int64
+	Naming    store.Naming
 	// RetryFailed queues again the rows whose results are transient failures.
 	RetryFailed bool
 	Policy      core.Policy

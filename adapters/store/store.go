@@ -4,6 +4,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"strings"
 
 	"github.com/urlflow/urlflow/adapters/internal/spool"
@@ -82,6 +83,16 @@ type Config struct {
 	// Recovering says that what lies past the checkpoint is from a run that was
 	// cut off. Otherwise it is someone else's, and is not touched.
 	Recovering bool
+	Naming     Naming
+	Logger     *slog.Logger
+}
+
+// Naming says what bodies are called. What is left empty is as usual.
+type Naming struct {
+	// NameColumn has a file's path or a sample's key, and CaptionColumn a sample's text.
+	NameColumn, CaptionColumn string
+	// Extension is that of every sample's body.
+	Extension string
 }
 
 // Open opens a store as it was at the checkpoint.

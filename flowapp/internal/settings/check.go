@@ -58,7 +58,7 @@ func (s Settings) Check(place Place) error {
 			return fmt.Errorf("--%s %q: must %s", rule.flag, rule.value, rule.must)
 		}
 	}
-	return nil
+	return s.checkBodies()
 }
 
 // IsAddress reports whether an address to listen on has a port.
