@@ -56,6 +56,10 @@ func (b *backends) use(s settings.Settings) (lanes.Config, error) {
 	if err := b.knows(s); err != nil {
 		return lanes.Config{}, err
 	}
+	accept, err := s.TypeCheck()
+	if err != nil {
+		return lanes.Config{}, err
+	}
 	if !b.serves(s) {
 		if err := b.rebuild(s); err != nil {
 			return lanes.Config{}, err
@@ -71,7 +75,7 @@ func (b *backends) use(s settings.Settings) (lanes.Config, error) {
 	config := lanes.Config{
 		Fetcher: &guarded{fetcher, b.logger}, MinWindow: 2 * s.HostConcurrency, MaxBody: int64(s.MaxBody), MaxPause: s.MaxPause,
 		MaxActive: max(lanesPerRequest*s.Concurrency, minLanes), MaxStalled: maxStalled, Crowded: b.pacer.Crowded,
-		ChecksumColumn: s.ChecksumColumn, Retries: s.Retries,
+		Accept: accept, ChecksumColumn: s.ChecksumColumn, Retries: s.Retries,
 	}
 	factory, _ := b.find(s.Fetcher)
 	if !factory.Unpaced {

@@ -2,7 +2,9 @@ package settings
 
 import (
 	"errors"
+	"fmt"
 
+	"github.com/urlflow/urlflow/adapters/filetype"
 	"github.com/urlflow/urlflow/adapters/store"
 )
 
@@ -11,7 +13,22 @@ func (s Settings) Naming() store.Naming {
 	return store.Naming{NameColumn: s.NameColumn, CaptionColumn: s.CaptionColumn, Extension: s.BodyExtension}
 }
 
+// TypeCheck judges a body by Accept. It is nil if any body will do.
+func (s Settings) TypeCheck() (func(start []byte, contentType string) error, error) {
+	if len(s.Accept) == 0 {
+		return nil, nil
+	}
+	filter, err := filetype.NewFilter(s.Accept)
+	if err != nil {
+		return nil, fmt.Errorf("--accept %w", err)
+	}
+	return filter.Check, nil
+}
+
 func (s Settings) checkBodies() error {
+	if _, err := s.TypeCheck(); err != nil {
+		return err
+	}
 	if s.Chosen("store") && s.Store != store.Tar && (s.CaptionColumn != "" || s.BodyExtension != "") {
 		return errors.New("--caption-column and --body-extension need --store tar")
 	}
