@@ -9,8 +9,6 @@ import (
 	"io"
 	"log"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"go.uber.org/fx"
@@ -33,14 +31,8 @@ const (
 // process's interrupts, tunes its garbage collector, and takes over its standard
 // logger if the log is to be JSON, so call it from main.
 func Main(options ...fx.Option) int {
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	defer stop()
-	// A second interrupt then ends the process at once, which loses no result.
-	context.AfterFunc(ctx, stop)
+	ctx, release := untilInterrupted()
+	defer release()
 
 	p := &program{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr), stdLog: log.Default(), options: options}
 	p.console.Detach()

@@ -62,6 +62,19 @@ func TestStoppedRunResumes(t *testing.T) {
 	}
 }
 
+func TestSignalsThatComeTogetherCountAsOne(t *testing.T) {
+	t.Parallel()
+	gate := origin.NewGate(3)
+	farm, user := origin.Start(t, 1, gate), harness.New(t)
+	p := user.Start(fetch(farm.List(5)...)...)
+	p.Await("the first results", func() bool { return user.Output("out").Count() == 3 })
+	for range 100 {
+		p.Signal(os.Interrupt)
+		p.Signal(syscall.SIGTERM)
+	}
+	p.Wait().Expect(130, "Stopped after 3 URLs", "same command again")
+}
+
 func TestFetchWithoutInputFinishesTheFolder(t *testing.T) {
 	t.Parallel()
 	gate := origin.NewGate(0)
