@@ -21,6 +21,9 @@ func (c *demoCommand) Run(ctx context.Context, p *program) error {
 	if err != nil {
 		return err
 	}
+	if err := settings.CheckOut(c.Out); c.Out != "" && err != nil {
+		return usageError{err}
+	}
 	if chosen.Out, err = c.folder(); err != nil {
 		return fmt.Errorf("cannot make the output folder: %w", err)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/alecthomas/kong"
@@ -42,8 +41,8 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 	if err != nil {
 		return err
 	}
-	if info, err := os.Stat(s.Out); err == nil && !info.IsDir() {
-		return usageError{fmt.Errorf("--out %q: must name a folder, and this is a file", s.Out)}
+	if err := settings.CheckOut(s.Out); err != nil {
+		return usageError{err}
 	}
 	if !s.Chosen("fetcher") && (s.Exec != "" || len(s.Replay) > 0) {
 		return usageError{errors.New("--exec needs --fetcher exec, and --replay needs --fetcher replay")}

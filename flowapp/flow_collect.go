@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/urlflow/urlflow/adapters/flow/resultrows"
@@ -65,14 +64,11 @@ func (c *flowCollectCommand) check(p *program) error {
 	if err != nil {
 		return err
 	}
-	s.Out, s.Store, s.ShardSize = c.Out, cmp.Or(c.Store, s.Store), c.ShardSize
-	if err := s.Check(settings.Fetch); err != nil {
+	s.Store, s.ShardSize = cmp.Or(c.Store, s.Store), c.ShardSize
+	if err := cmp.Or(s.Check(settings.Fetch), settings.CheckOut(c.Out)); err != nil {
 		return err
 	}
-	switch info, err := os.Stat(c.Out); {
-	case err == nil && !info.IsDir():
-		return fmt.Errorf("--out %q: must name a folder", c.Out)
-	case c.Input == "-" && console.IsTerminal(p.stdin):
+	if c.Input == "-" && console.IsTerminal(p.stdin) {
 		return errors.New("give a file of result rows, or pipe them in from yt read-table --format yson")
 	}
 	return nil

@@ -62,6 +62,25 @@ func TestWrongUsageIsNamedAndMakesNoFolder(t *testing.T) {
 	}
 }
 
+func TestAURLIsNoOutputFolder(t *testing.T) {
+	config := filepath.Join(t.TempDir(), "settings.toml")
+	if err := os.WriteFile(config, []byte(`out = "gs://bucket/x"`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(t.TempDir())
+	for _, command := range []string{"fetch -", "fetch", "flow collect", "demo"} {
+		for _, url := range []string{"s3://bucket/x", "S3A://bucket", "s3:/bucket", "file:///x", "git+ssh://a.test"} {
+			expect(t.Context(), t, append(strings.Fields(command), "--out", url), exitUsage, url, "is a URL")
+		}
+	}
+	expect(t.Context(), t, []string{"fetch", "-", "--config", config}, exitUsage, "is a URL")
+	t.Setenv("URLFLOW_OUT", "s3://key:secret@bucket/x")
+	expect(t.Context(), t, []string{"fetch", "-"}, exitUsage, `"s3://…@bucket/x"`)
+	if made, err := os.ReadDir("."); err != nil || len(made) > 0 {
+		t.Errorf("made %v, error %v", made, err)
+	}
+}
+
 func TestHelpAndVersion(t *testing.T) {
 	expect(t.Context(), t, []string{"--help"}, exitOK, "Examples:")
 	expect(t.Context(), t, []string{"help", "fetch"}, exitOK, "Examples:", "--rate", "1GiB")

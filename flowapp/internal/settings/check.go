@@ -31,7 +31,6 @@ func (s Settings) Check(place Place) error {
 		{"log-format", s.LogFormat, s.LogFormat == "text" || s.LogFormat == "json", "be text or json"},
 		{"verbose", "true", !s.Verbose || !s.Quiet, "not be given with --quiet"},
 		{"metrics", s.Metrics, s.Metrics == "" || IsAddress(s.Metrics), "be an address such as 127.0.0.1:9090"},
-		{"out", s.Out, s.Out != "", "name a folder"},
 		{"store", s.Store, slices.Contains(store.Names(), s.Store), "be one of " + strings.Join(store.Names(), ", ")},
 		{"max-body", s.MaxBody.String(), place == Fetch || s.MaxBody > 0, "be at least one byte on Flow"},
 		{"rate", fmt.Sprint(s.Rate), isRate(s.Rate), "be a number from 0.000001 up, or 0 for no limit"},
