@@ -1,6 +1,7 @@
 package flowapp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -31,7 +32,7 @@ func (p *program) download(ctx context.Context, s settings.Settings, inputs []li
 	err := p.runApp(ctx, s, downloadGraph(&job), func() error {
 		err := job.runtime.Run(ctx, inputs)
 		summary = &progress.Summary{
-			Progress: job.runtime.Progress(), Elapsed: time.Since(began), Finished: err == nil, Dir: s.Out,
+			Progress: job.runtime.Progress(), Elapsed: time.Since(began), Finished: err == nil, Settings: s, Program: cmp.Or(p.name, "urlflow"),
 		}
 		return err
 	})

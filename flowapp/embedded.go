@@ -30,12 +30,16 @@ func newLanesConfig(s settings.Settings, b *backends) (lanes.Config, error) {
 // embedded holds the output folder open between the application's start and stop.
 type embedded struct{ runtime *local.Runtime }
 
-func newEmbedded(lifecycle fx.Lifecycle, s settings.Settings, downloads lanes.Config, o observer, logger *slog.Logger) *embedded {
+func newEmbedded(lifecycle fx.Lifecycle, s settings.Settings, downloads lanes.Config, o observer, out *console.Console, logger *slog.Logger) *embedded {
 	e := &embedded{}
-	open := func() (err error) {
+	open := func() error {
+		stored, err := s.Stored()
+		if err != nil {
+			return err
+		}
 		e.runtime, err = local.Open(local.Config{
-			Dir: s.Out, Store: s.Store, Fetcher: s.Fetcher, ShardSize: int64(s.ShardSize), RetryFailed: s.RetryFailed,
-			Naming: s.Naming(),
+			Dir: s.Out, Store: s.Store, Fetcher: s.Fetcher, ShardSize: int64(s.ShardSize), Settings: stored,
+			Naming: s.Naming(), Redo: s.RowsToRedo(), OnRedo: func(done local.Redone) { progress.TellRedone(out, s.RowsToRedo(), done) },
 			Policy: policy(s), Lanes: downloads, HostOf: httpfetch.Host, OnResult: o.onResult, Logger: logger,
 		})
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/alecthomas/kong"
+	"github.com/kballard/go-shellquote"
 
 	"github.com/urlflow/urlflow/adapters/local"
 	"github.com/urlflow/urlflow/flowapp/internal/arguments"
@@ -21,7 +22,7 @@ type fetchCommand struct {
 
 // Help is the long part of the command's help.
 func (*fetchCommand) Help() string {
-	return `Each URL gets one line in results.jsonl in the output folder. A URL without a scheme is taken as https. With no input, fetch finishes what the folder holds.
+	return `Each URL gets one line in results.jsonl in the output folder. A URL without a scheme is taken as https. With no input, fetch finishes what the folder holds, with the settings of its last run.
 
 Examples:
 
@@ -30,6 +31,7 @@ Examples:
 	grep '[.]jpg$' urls.txt | urlflow fetch - --max-body 8MiB
 	urlflow fetch images.parquet --store tar
 	urlflow fetch --retry-failed --out pages
+	urlflow fetch --redo too_large --max-body 0 --out pages
 	urlflow fetch http://127.0.0.1:8000/ --allow-net 127.0.0.1
 
 Exit status: 0 every URL has a result, whatever its outcome; 1 the run could not finish; 2 wrong usage or unreadable input; 3 with --fail, some URL failed; 130 interrupted.`
@@ -44,6 +46,11 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 	if err := settings.CheckOut(s.Out); err != nil {
 		return usageError{err}
 	}
+	if len(c.Inputs) == 0 {
+		if s, err = p.goOn(s); err != nil {
+			return usageError{err}
+		}
+	}
 	if !s.Chosen("fetcher") && (s.Exec != "" || len(s.Replay) > 0) {
 		return usageError{errors.New("--exec needs --fetcher exec, and --replay needs --fetcher replay")}
 	}
@@ -55,18 +62,44 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 	if err != nil {
 		return usageError{err}
 	}
-	if len(inputs) == 0 && !local.Exists(s.Out) {
-		return usageError{fmt.Errorf("give a URL, a list, or - for standard input: %s holds no run to finish", s.Out)}
-	}
-	if len(inputs) == 0 && !s.Chosen("store") {
-		s.Store = "" // finishing a folder needs no reminder of its store
-	}
 	err = p.download(ctx, s, inputs)
 	if interrupted(ctx, err) {
 		if errors.Is(err, local.ErrCutShort) {
 			p.console.Fail(local.ErrCutShort)
 		}
-		p.console.Printf("Interrupted. Run the same command again to resume: no URL that has its result is fetched again.")
+		but := ""
+		if redo := s.RowsToRedo(); redo.Any() {
+			but = ", unless " + redo.String() + " picks it"
+		}
+		p.console.Printf("Interrupted. Run the same command again to resume: no URL that has its result is fetched again%s.", but)
 	}
 	return err
+}
+
+// goOn puts the settings of the folder's last run under those that were given, and says so.
+func (p *program) goOn(given settings.Settings) (settings.Settings, error) {
+	if !local.Exists(given.Out) {
+		return given, fmt.Errorf("give a URL, a list, or - for standard input: %s holds no run to finish", given.Out)
+	}
+	stored, err := local.LastSettings(given.Out)
+	if err != nil {
+		return given, fmt.Errorf("cannot read the last run's settings: %w", err)
+	}
+	s, kept, err := given.Over(stored)
+	switch {
+	case err != nil:
+		return s, fmt.Errorf("cannot go on in %s: %w", given.Out, err)
+	case stored == nil:
+		p.console.Printf("%s has no stored settings, so only those given now apply.", s.Out)
+	case len(kept) == 0 && len(s.Forget) > 0:
+		p.console.Printf("Going on with the defaults, but for any settings given now.")
+	case len(kept) == 0:
+		p.console.Printf("Going on with the last run's settings: the defaults, but for any given now.")
+	default:
+		p.console.Printf("Going on with the last run's settings: %s", shellquote.Join(kept...))
+	}
+	if !s.Chosen("store") {
+		s.Store = "" // finishing a folder needs no reminder of its store
+	}
+	return s, nil
 }

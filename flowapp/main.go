@@ -34,7 +34,7 @@ func Main(options ...fx.Option) int {
 	ctx, release := untilInterrupted()
 	defer release()
 
-	p := &program{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr), stdLog: log.Default(), options: options}
+	p := &program{name: os.Args[0], stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr), stdLog: log.Default(), options: options}
 	p.console.Detach()
 	status := p.run(ctx, os.Args[1:])
 	if status == exitInterrupted {
@@ -47,6 +47,8 @@ func Main(options ...fx.Option) int {
 
 // program is what a command has of the world outside it.
 type program struct {
+	// name is how the program was called, for the commands that it suggests.
+	name    string
 	stdin   io.Reader
 	stdout  io.Writer
 	console *console.Console

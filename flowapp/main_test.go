@@ -52,6 +52,11 @@ func TestWrongUsageIsNamedAndMakesNoFolder(t *testing.T) {
 		"fetch - --fetcher replay --replay gone": "gone",
 		"fetch - --fetcher-option a=b":           `--fetcher-option "a"`,
 		"fetch - --replay archive":               "--fetcher replay",
+		"fetch - --redo too_big":                 "too_large, truncated",
+		"fetch - --redo 40":                      "such as 403",
+		"fetch - --redo 6xx":                     "such as 4xx",
+		"fetch - --redo OK":                      "never replaced",
+		"fetch - --redo 2xx --store tar":         "never replaced",
 		"fetch - --store zip":                    "files, warc, tar, none",
 		"fetch - --fetcher curl":                 "describe, exec, http, replay",
 	} {
@@ -94,8 +99,8 @@ func TestASecondRunHasNothingNew(t *testing.T) {
 }
 
 func TestAForgottenFetcherIsRefused(t *testing.T) {
-	args := []string{"fetch", "--out", t.TempDir()}
-	expect(t.Context(), t, append(args, "-", "--fetcher", "describe"), exitOK)
+	args := []string{"fetch", "-", "--out", t.TempDir()}
+	expect(t.Context(), t, append(args, "--fetcher", "describe"), exitOK)
 	expect(t.Context(), t, args, exitUsage, "last run with --fetcher describe")
 	t.Setenv("URLFLOW_FETCHER", "http")
 	expect(t.Context(), t, args, exitOK, "Nothing new")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"maps"
 	"runtime"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -126,11 +125,11 @@ func (c *collection) add(ctx context.Context, items []store.Item) error {
 		return commit.StateFault(err)
 	}
 	added, rows := make([]store.Item, len(fresh)), make([]results.RowID, len(fresh))
-	c.ledger.Outcomes = maps.Clone(c.ledger.Outcomes) // the board has the old one
+	c.ledger.Counts = c.ledger.Counts.Clone() // the board has the old ones
 	for i, at := range fresh {
 		item := items[at]
 		added[i], rows[i] = item, item.Line.RowID()
-		c.ledger.Outcomes[item.Line.Outcome]++
+		c.ledger.Counts.Add(item.Line)
 		if item.Line.Size != nil {
 			c.totals.Bytes += *item.Line.Size
 		}

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"maps"
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/local/internal/commit"
@@ -30,10 +29,10 @@ func (e *engine) beginCommit() error {
 		h.committing = h.TakeRemoved()
 	}
 	items := e.outbox.take()
-	e.ledger.LastID, e.ledger.Pending, e.ledger.Outcomes = e.state.LastID, e.state.Pending, maps.Clone(e.ledger.Outcomes)
+	e.ledger.LastID, e.ledger.Pending, e.ledger.Counts = e.state.LastID, e.state.Pending, e.ledger.Counts.Clone()
 	before := e.totals.Bytes
 	for _, item := range items {
-		e.ledger.Outcomes[item.Line.Outcome]++
+		e.ledger.Counts.Add(item.Line)
 		e.totals.Done++
 		if item.Line.Outcome == core.OK {
 			e.totals.Bytes += *item.Line.Size

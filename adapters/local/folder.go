@@ -18,11 +18,11 @@ import (
 	"github.com/urlflow/urlflow/adapters/local/internal/commit"
 	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
 	"github.com/urlflow/urlflow/adapters/store"
-	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/internal/durable"
 )
 
-// ErrOtherSettings means that the output folder has another store or fetcher.
+// ErrOtherSettings means that the output folder has another store or fetcher, or cannot
+// redo the rows that are asked for.
 var ErrOtherSettings = errors.New("the settings do not fit the folder")
 
 // folder is an output folder, locked and as of its last commit.
@@ -47,6 +47,9 @@ func openFolder(config Config, disk disk) (_ *folder, err error) {
 	}()
 	if !Exists(config.Dir) {
 		// Before anything is made, so that a refused folder stays as it was.
+		if err := config.Redo.check(f.layout, pebblestate.Ledger{Store: config.Store}); err != nil {
+			return nil, err
+		}
 		if err := commit.CheckResults(f.results(), pebblestate.ResultsMark{}, false); err != nil {
 			return nil, err
 		}
@@ -155,16 +158,13 @@ func (f *folder) loadLedger(config Config) error {
 	case err != nil:
 		return fmt.Errorf("cannot read the state in %s: %w", f.state(), err)
 	case !found:
-		l = pebblestate.Ledger{Store: cmp.Or(kind, store.Files), Outcomes: map[core.Outcome]int64{}}
+		l = pebblestate.Ledger{Store: cmp.Or(kind, store.Files)}
 	case kind != "" && l.Store != kind:
 		return fmt.Errorf("%w: %s was begun with --store %s and cannot go on with --store %s: pass --store %[3]s, or choose another --out",
 			ErrOtherSettings, f.layout, l.Store, kind)
-	case config.RetryFailed && l.Repeats > 0:
-		return fmt.Errorf("%w: some rows in %s have several results from flow collect, so --retry-failed cannot tell which to replace",
-			ErrOtherSettings, f.layout)
 	}
 	f.ledger = l
-	return nil
+	return config.Redo.check(f.layout, l)
 }
 
 func (f *folder) close() (err error) {

@@ -15,6 +15,7 @@ func (l layout) status() string     { return filepath.Join(string(l), results.St
 func (l layout) state() string      { return filepath.Join(string(l), ".state") }
 func (l layout) lock() string       { return filepath.Join(l.state(), "lock") }
 func (l layout) version() string    { return filepath.Join(l.state(), "version") }
+func (l layout) settings() string   { return filepath.Join(l.state(), "settings.json") }
 func (l layout) database() string   { return filepath.Join(l.state(), "db") }
 func (l layout) temp() string       { return filepath.Join(l.state(), "tmp") }
 func (l layout) partial() string    { return filepath.Join(l.state(), "partial") }

@@ -103,8 +103,8 @@ func runOn(t *testing.T, config Config, d disk, urls []string) {
 	check(t, r.Close())
 }
 
-// The power fails just before each sync of two runs, the second of which retries
-// the failures of the first.
+// The power fails just before each sync of three runs. The second retries the transient
+// failures of the first, and the third redoes the others.
 func TestNoPowerLossRecordsAResultWithoutItsBody(t *testing.T) {
 	for _, kind := range []string{store.Files, store.Tar, store.WARC} {
 		synctest.Test(t, func(t *testing.T) {
@@ -114,9 +114,12 @@ func TestNoPowerLossRecordsAResultWithoutItsBody(t *testing.T) {
 				if strings.HasSuffix(req.URL, "1.txt") {
 					return core.Result{Outcome: core.Timeout}, nil
 				}
+				if strings.HasSuffix(req.URL, "2.txt") {
+					return core.Result{Outcome: core.HTTPError, Status: 403}, nil
+				}
 				return fake.Echo(ctx, req, body)
 			})
-			config.Store, config.ShardSize = kind, 7<<10
+			config.Store, config.ShardSize, config.Settings = kind, 7<<10, []byte("first")
 
 			t.Chdir(t.TempDir())
 			p := &platter{t: t, contents: map[uint64][]byte{}, entries: map[uint64]map[string]entry{}}
@@ -133,8 +136,10 @@ func TestNoPowerLossRecordsAResultWithoutItsBody(t *testing.T) {
 				return nil
 			}}
 			runOn(t, config, failing, urls)
-			config.RetryFailed, config.Lanes.Fetcher = true, fake.Fetcher(fake.Echo)
+			config.Redo, config.Lanes.Fetcher = Redo{Transient: true}, fake.Fetcher(fake.Echo)
 			runOn(t, config, failing, urls)
+			config.Redo, config.Settings = Redo{Selectors: []Selector{"403"}}, []byte("last")
+			runOn(t, config, failing, nil)
 			check(t, failing.sync())
 
 			for _, b := range blackouts {
@@ -146,7 +151,16 @@ func TestNoPowerLossRecordsAResultWithoutItsBody(t *testing.T) {
 					}
 				}
 				wantBodies(t, b.files[filepath.Join("out", results.File)])
-				runOn(t, config, disk{state: b.state, sync: func(...string) error { return nil }}, urls)
+				if kept, _ := LastSettings("out"); len(b.files[filepath.Join("out", results.File)]) > 0 && string(kept) != "first" && string(kept) != "last" {
+					t.Fatalf("%s: there are results, and the settings are %q", kind, kept)
+				}
+				mended := disk{state: b.state, sync: func(...string) error { return nil }}
+				config.Redo = Redo{}
+				if runOn(t, config, mended, urls); len(readResults(t, "out")) != len(urls) {
+					t.Fatalf("%s: a row that was being redone has lost its result", kind)
+				}
+				config.Redo = Redo{Transient: true, Selectors: []Selector{"4xx"}}
+				runOn(t, config, mended, nil)
 				if ok := wantBodies(t, readFile(t, "out", results.File)); ok != len(urls) || len(readResults(t, "out")) != ok {
 					t.Fatalf("%s: %d of %d URLs are ok after a power loss", kind, ok, len(urls))
 				}

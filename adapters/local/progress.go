@@ -24,6 +24,12 @@ type Progress struct {
 	Pending int64
 	// Outcomes counts the results in the folder, those of earlier runs too.
 	Outcomes map[core.Outcome]int64
+	// Failures counts those that are not ok, by status too. In a folder that an older release
+	// began, some may be missing.
+	Failures map[Failure]int64
+	// Repeats counts the results that flow collect added beside another of the same row.
+	// A folder with any refuses a [Redo].
+	Repeats int64
 	// Reading is set while an input may have more rows.
 	Reading bool
 	// UnreadInputs have not been read to their end, in this run or an earlier one.
@@ -40,6 +46,9 @@ type Progress struct {
 	Traffic      Traffic
 }
 
+// Failure is an outcome and its status.
+type Failure = pebblestate.Failure
+
 // Traffic is a look at the bodies that are arriving.
 type Traffic = spool.Traffic
 
@@ -50,7 +59,7 @@ type Transfer = spool.Transfer
 type RunTotals struct {
 	// Queued rows were new to the folder; Known ones were not, and were skipped.
 	Queued, Known int64
-	// Retried rows had failed, and were queued again.
+	// Retried rows had a result, and were queued again.
 	Retried int64
 	// Done counts results.
 	Done int64
@@ -67,7 +76,7 @@ func (p Progress) Done() (done int64) {
 }
 
 func newProgress(l pebblestate.Ledger) *Progress {
-	return &Progress{Store: l.Store, Pending: l.Pending, Outcomes: l.Outcomes}
+	return &Progress{Store: l.Store, Pending: l.Pending, Outcomes: l.Outcomes, Failures: l.Failures, Repeats: l.Repeats}
 }
 
 func (e *engine) progressOf(l pebblestate.Ledger) *Progress {

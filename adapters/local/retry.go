@@ -7,16 +7,14 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 
 	"github.com/urlflow/urlflow/adapters/local/internal/commit"
 	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
 	"github.com/urlflow/urlflow/adapters/results"
-	"github.com/urlflow/urlflow/core"
 )
 
-// Retrying failures takes three steps, and may be killed in any of them:
+// A [Redo] takes three steps, and may be killed in any of them:
 //
 //  1. The results are split into two synced files: the lines that stay, and the
 //     lines to retry. Recovery deletes both.
@@ -41,20 +39,19 @@ func (f *folder) recoverRetry(ledger pebblestate.Ledger) error {
 	return nil
 }
 
-// retryFailed is steps 1 and 2.
-func (e *engine) retryFailed(ctx context.Context) error {
+// takeOutLines is steps 1 and 2.
+func (e *engine) takeOutLines(ctx context.Context) error {
 	f := e.folder
-	kept, dropped, err := f.splitResults(ctx)
-	if err != nil || len(dropped) == 0 {
+	s, err := f.splitResults(ctx, e.config.Redo)
+	if err != nil {
 		return errors.Join(err, f.recoverRetry(e.ledger))
 	}
-	e.ledger.Outcomes = maps.Clone(e.ledger.Outcomes)
-	for outcome, count := range dropped {
-		if e.ledger.Outcomes[outcome] -= count; e.ledger.Outcomes[outcome] <= 0 {
-			delete(e.ledger.Outcomes, outcome)
-		}
+	e.config.OnRedo(s.Redone)
+	e.ledger.Counts = s.counts
+	if s.Queued == 0 {
+		return f.recoverRetry(e.ledger)
 	}
-	e.ledger.Results, e.ledger.Retry = kept, &pebblestate.RetryMark{}
+	e.ledger.Results, e.ledger.Retry = s.end, &pebblestate.RetryMark{}
 	if err := e.commit(); err != nil {
 		return err
 	}
@@ -63,39 +60,51 @@ func (e *engine) retryFailed(ctx context.Context) error {
 	if err := errors.Join(old.Close(), f.recoverRetry(e.ledger)); err != nil {
 		return err
 	}
-	f.Journal, err = commit.OpenJournal(f.results(), kept, f.sync)
+	f.Journal, err = commit.OpenJournal(f.results(), s.end, f.sync)
 	return err
 }
 
-// splitResults returns the end of the lines that stay, and a count of the others.
-func (f *folder) splitResults(ctx context.Context) (_ pebblestate.ResultsMark, dropped map[core.Outcome]int64, err error) {
+// split is what step 1 has found.
+type split struct {
+	Redone
+	// end and counts are those of the lines that stay.
+	end    pebblestate.ResultsMark
+	counts pebblestate.Counts
+}
+
+func (f *folder) splitResults(ctx context.Context, redo Redo) (s split, err error) {
 	kept, err := commit.OpenJournal(f.keptLines(), pebblestate.ResultsMark{}, f.sync)
 	if err != nil {
-		return pebblestate.ResultsMark{}, nil, err
+		return s, err
 	}
 	defer func() { err = errors.Join(err, kept.Close()) }()
 	retry, err := commit.OpenJournal(f.retryLines(), pebblestate.ResultsMark{}, f.sync)
 	if err != nil {
-		return pebblestate.ResultsMark{}, nil, err
+		return s, err
 	}
 	defer func() { err = errors.Join(err, retry.Close()) }()
 
-	dropped = map[core.Outcome]int64{}
+	s.counts = s.counts.Clone()
 	err = eachLine(ctx, f.results(), 0, func(text []byte, line *results.Line) error {
-		if !line.Transient() {
-			return kept.AppendText(text)
+		switch picked := redo.picks(line); {
+		case picked && line.Host != "":
+			s.Queued++
+			return retry.AppendText(text)
+		case picked:
+			s.Hostless++
 		}
-		dropped[line.Outcome]++
-		return retry.AppendText(text)
+		if line.Outcome != "" {
+			s.counts.Add(line)
+		}
+		return kept.AppendText(text)
 	})
 	if err == nil {
 		_, err = retry.Sync()
 	}
-	if err != nil {
-		return pebblestate.ResultsMark{}, nil, err
+	if err == nil {
+		s.end, err = kept.Sync()
 	}
-	mark, err := kept.Sync()
-	return mark, dropped, err
+	return s, err
 }
 
 // queueRetries is step 3. The rows stay marked as seen.

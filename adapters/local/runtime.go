@@ -32,18 +32,21 @@ type Config struct {
 	Store string
 	// Fetcher names the fetcher, for the next run's [Runtime.LastFetcher].
 	Fetcher string
+	// Settings are kept as they are once the run has begun, for [LastSettings].
+	Settings []byte
 	// ShardSize is for the stores that have shards.
 	ShardSize int64
 	Naming    store.Naming
-	// RetryFailed queues again the rows whose results are transient failures.
-	RetryFailed bool
-	Policy      core.Policy
-	Lanes       lanes.Config
+	Redo      Redo
+	Policy    core.Policy
+	Lanes     lanes.Config
 	// HostOf returns a URL's host, or the reason why it is no URL.
 	HostOf func(url string) (string, error)
 	// OnResult, if set, is shown each result just before its commit.
 	OnResult func(url string, result core.Result)
-	Logger   *slog.Logger
+	// OnRedo, if set, is told what Redo has picked, before any download.
+	OnRedo func(Redone)
+	Logger *slog.Logger
 }
 
 // disk is how the runtime reaches stable storage. Tests put in one that can lose power.
@@ -76,6 +79,9 @@ func open(config Config, disk disk) (*Runtime, error) {
 	}
 	if config.OnResult == nil {
 		config.OnResult = func(string, core.Result) {}
+	}
+	if config.OnRedo == nil {
+		config.OnRedo = func(Redone) {}
 	}
 	folder, err := openFolder(config, disk)
 	if err != nil {

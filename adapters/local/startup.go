@@ -8,10 +8,13 @@ import (
 	"github.com/urlflow/urlflow/core"
 )
 
-// begin records, before any output is written, that a run is under way and which
-// inputs it has yet to read.
+// begin records, before any output is written, that a run is under way, with which
+// settings, and which inputs it has yet to read.
 func (e *engine) begin(inputs []lists.Input) (err error) {
 	if err := e.folder.upgrade(); err != nil {
+		return err
+	}
+	if err := e.folder.keepSettings(e.config.Settings); err != nil {
 		return err
 	}
 	if e.unread, err = e.folder.DB.UnreadInputs(); err != nil {
@@ -40,13 +43,13 @@ func (e *engine) begin(inputs []lists.Input) (err error) {
 // resume takes up what earlier runs left.
 func (e *engine) resume(ctx context.Context) error {
 	e.waiting = newWaitingHosts(e.folder.DB, e.now)
-	if err := e.queueRetries(ctx); err != nil || !e.config.RetryFailed {
+	if err := e.queueRetries(ctx); err != nil || !e.config.Redo.Any() {
 		return err
 	}
 	if err := e.commit(); err != nil {
 		return err
 	}
-	if err := e.retryFailed(ctx); err != nil {
+	if err := e.takeOutLines(ctx); err != nil {
 		return err
 	}
 	return e.queueRetries(ctx)

@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -48,10 +49,13 @@ func body(url string) string {
 // of the pages that never fail were requested again.
 func ordeal(tb testing.TB, store string, random *rand.Rand, kills int) (repeats int) {
 	var mended atomic.Bool
-	flaky := func(path string) bool { return strings.HasSuffix(path, "13.txt") }
+	refused := func(path string) bool { return strings.HasSuffix(path, "4.txt") }
+	flaky := func(path string) bool { return strings.HasSuffix(path, "13.txt") || refused(path) }
 	farm := origin.Start(tb, hosts, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path == "/robots.txt":
+		case refused(r.URL.Path) && !mended.Load():
+			w.WriteHeader(http.StatusUnauthorized)
 		case flaky(r.URL.Path) && !mended.Load():
 			w.WriteHeader(http.StatusBadGateway)
 		default:
@@ -72,9 +76,9 @@ func ordeal(tb testing.TB, store string, random *rand.Rand, kills int) (repeats 
 		"--allow-private", "--rate", fmt.Sprint(rate), "--retries", "0",
 	}
 
-	retrying := append(args[:len(args):len(args)], "--retry-failed")
+	again := [][]string{nil, {"--retry-failed"}, {"--redo", "401"}, {"--retry-failed", "--redo", "4xx"}}
 	for range kills {
-		run := user.Start([][]string{args, retrying}[random.IntN(2)]...)
+		run := user.Start(slices.Concat(args, again[random.IntN(len(again))])...)
 		// A short life ends while it starts, recovers or reads; a long one while it downloads or commits.
 		longest := time.Duration([]int{40, 120, 450}[random.IntN(3)]) * time.Millisecond
 		time.Sleep(time.Duration(random.Int64N(int64(longest))))
@@ -84,7 +88,7 @@ func ordeal(tb testing.TB, store string, random *rand.Rand, kills int) (repeats 
 		}
 	}
 	mended.Store(true)
-	user.Run(retrying...).Expect(0)
+	user.Run(slices.Concat(args, again[len(again)-1])...).Expect(0)
 
 	out := user.Output("out")
 	out.AllOK(urls, body)
@@ -103,7 +107,7 @@ func wantNoStrays(tb testing.TB, out harness.Output, store string) {
 		switch path {
 		case store, ".state/db":
 			return fs.SkipDir
-		case ".", "results.jsonl", "status.json", ".state", ".state/lock", ".state/version", ".state/tmp":
+		case ".", "results.jsonl", "status.json", ".state", ".state/lock", ".state/version", ".state/settings.json", ".state/tmp":
 			return err
 		}
 		return fmt.Errorf("%s is left behind", entry.Name())

@@ -70,7 +70,7 @@ func TestRetryFailedReplacesOnlyTransientFailures(t *testing.T) {
 		rows = append(rows, fmt.Sprintf(`{"url":%q,"id":9007199254740993,"note":"<é>"}`, urls[len(urls)-1]))
 	}
 	args := []string{"fetch", user.WriteList("urls.jsonl", rows), "--allow-private", "--rate", "0", "--retries", "0", "--out", "out"}
-	user.Run(args...).Expect(0, "--retry-failed")
+	user.Run(args...).Expect(0, "--redo 5xx")
 	mended.Store(true)
 	user.Run(append(args, "--retry-failed")...).Expect(0, "3 of them had failed before")
 	user.Run(args...).Expect(0, "Nothing new")

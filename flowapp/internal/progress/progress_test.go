@@ -71,14 +71,6 @@ func TestPlainLinesArePeriodic(t *testing.T) {
 	})
 }
 
-func TestEveryFailureHasAdvice(t *testing.T) {
-	for _, outcome := range core.Outcomes()[1:] {
-		if advice(outcome) == "" {
-			t.Errorf("no advice for %s", outcome)
-		}
-	}
-}
-
 func TestALongWriteIsToldAtOnceAndTheTimeLeftAsANumber(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder

@@ -22,13 +22,34 @@ type Summary struct {
 	Elapsed time.Duration
 	// Finished is set if every row has its result.
 	Finished bool
-	Dir      string
+	Settings settings.Settings
+	// Program is the first word of a command.
+	Program string
 }
 
 // Tell prints the summary in the console's style.
 func (s Summary) Tell(out *console.Console) {
-	out.Tell(s.Lines(), "summary", "finished", s.Finished, "seconds", s.Elapsed.Seconds(), "bytes", s.Run.Bytes,
-		"pending", s.Pending, "outcomes", s.Outcomes, "results", filepath.Join(s.Dir, results.File))
+	fields := []any{
+		"finished", s.Finished, "seconds", s.Elapsed.Seconds(), "bytes", s.Run.Bytes,
+		"pending", s.Pending, "outcomes", s.Outcomes, "results", filepath.Join(s.Settings.Out, results.File),
+	}
+	if advice, command := s.advise(); advice != "" {
+		fields = append(fields, "advice", advice, "command", command)
+	}
+	out.Tell(s.Lines(), "summary", fields...)
+}
+
+// TellRedone says what became of the rows that were to be queued again.
+func TellRedone(out *console.Console, redo local.Redo, done local.Redone) {
+	if done == (local.Redone{}) {
+		out.Printf("No result matches %s, so no row is queued again.", redo)
+	}
+	if done.Queued > 0 {
+		out.Printf("Queued %s again for %s.", plural(done.Queued, "row"), redo)
+	}
+	if done.Hostless > 0 {
+		out.Printf("Not queued again, for want of a URL: %s. Mend the list, and fetch it again.", plural(done.Hostless, "row"))
+	}
 }
 
 // Lines says what this run did, what the folder now holds, and what to do about
@@ -42,21 +63,24 @@ func (s Summary) Lines() []string {
 	if done > s.Run.Done {
 		lines = append(lines, "In the folder, with earlier runs:")
 	}
+	for _, outcome := range s.commonestFirst() {
+		lines = append(lines, fmt.Sprintf("  %-18s %9d", outcome, s.Outcomes[outcome]))
+	}
+	lines = append(lines, "Results: "+filepath.Join(s.Settings.Out, results.File))
+	if s.Store != store.None && s.Outcomes[core.OK] > 0 {
+		lines = append(lines, "Bodies:  "+filepath.Join(s.Settings.Out, s.Store))
+	}
+	if advice, command := s.advise(); advice != "" {
+		lines = append(lines, advice, "  "+command)
+	}
+	return lines
+}
+
+func (s Summary) commonestFirst() []core.Outcome {
 	outcomes := slices.SortedFunc(maps.Keys(s.Outcomes), func(a, b core.Outcome) int {
 		return cmp.Or(cmp.Compare(s.Outcomes[b], s.Outcomes[a]), cmp.Compare(a, b))
 	})
-	outcomes = slices.DeleteFunc(outcomes, func(o core.Outcome) bool { return s.Outcomes[o] == 0 })
-	for _, outcome := range outcomes {
-		lines = append(lines, fmt.Sprintf("  %-18s %9d", outcome, s.Outcomes[outcome]))
-	}
-	lines = append(lines, "Results: "+filepath.Join(s.Dir, results.File))
-	if s.Store != store.None && s.Outcomes[core.OK] > 0 {
-		lines = append(lines, "Bodies:  "+filepath.Join(s.Dir, s.Store))
-	}
-	if i := slices.IndexFunc(outcomes, func(o core.Outcome) bool { return o != core.OK }); i >= 0 {
-		lines = append(lines, fmt.Sprintf("Commonest failure, %s: %s", outcomes[i], advice(outcomes[i])))
-	}
-	return lines
+	return slices.DeleteFunc(outcomes, func(o core.Outcome) bool { return s.Outcomes[o] == 0 })
 }
 
 func (s Summary) headline() string {
@@ -65,6 +89,8 @@ func (s Summary) headline() string {
 	switch {
 	case !s.Finished:
 		return fmt.Sprintf("Stopped after %s, with %d still queued.", did, s.Pending)
+	case s.Run.Retried > 0 && len(s.Settings.Redo) > 0:
+		return fmt.Sprintf("Finished %s; %d of them had a result before.", did, s.Run.Retried)
 	case s.Run.Retried > 0:
 		return fmt.Sprintf("Finished %s; %d of them had failed before.", did, s.Run.Retried)
 	case s.Run.Done > 0 && s.Run.Known > 0:
@@ -74,7 +100,7 @@ func (s Summary) headline() string {
 	case done == 0:
 		return "Nothing to do: no URLs were given."
 	default:
-		return fmt.Sprintf("Nothing new: every URL already has its result in %s. To download them again, give another --out.", s.Dir)
+		return fmt.Sprintf("Nothing new: every URL already has its result in %s. To download them again, give another --out.", s.Settings.Out)
 	}
 }
 
@@ -88,29 +114,4 @@ func plural(n int64, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprint(n, " ", noun)
-}
-
-func advice(outcome core.Outcome) string {
-	// A folder keeps a failure as that URL's one result, unless it is transient and is retried.
-	const afresh, again = ", with another --out.", ", with --retry-failed."
-	return map[core.Outcome]string{
-		core.HTTPError:         `the server answered with an error; see "status" in the results. After 429 or 5xx, try a lower --rate` + again,
-		core.RobotsDenied:      "the site's robots.txt forbids these URLs; ask its owner for access.",
-		core.RobotsUnreachable: "the site's robots.txt could not be read, so no page was requested. Try later" + again,
-		core.BlockedAddress:    "the address is not public. If you trust the list, add --allow-net CIDR or --allow-private" + afresh,
-		core.InvalidURL:        `these lines are not http or https URLs; see "error" in the results, mend them and run again.`,
-		core.TooLarge:          "the body is over the size cap. Raise --max-body" + afresh,
-		core.Truncated:         "the server ended the body early. Try more --retries" + again,
-		core.Timeout:           "the server was too slow. Try a longer --timeout or a lower --concurrency" + again,
-		core.DNSError:          "the host's name did not resolve. Check its spelling and your network, then try again" + again,
-		core.ConnectError:      "the connection was refused or broke. Check the port and your network, then try again" + again,
-		core.TLSError:          "no trusted TLS connection could be made. A site without TLS needs http:// in its URLs; a private authority needs --ca-file.",
-		core.TooManyRedirects:  "the redirects did not end; the site may want cookies or a login.",
-		core.BadResponse:       `the answer could not be understood; see "error" in the results.`,
-		core.Throttled:         "the host asked for a longer pause than is waited out. Lower --rate or raise --max-pause" + again,
-		core.HostDown:          "the host stayed down for as long as it was waited for, so its other URLs were not tried. Try later" + again,
-		core.Rejected:          `the body is not of a type that --accept names; see "error" in the results.`,
-		core.ChecksumMismatch:  `the body does not have the list's checksum; see "error" in the results.`,
-		core.BacklogFull:       "the host's queue had no room. Give these URLs again" + afresh,
-	}[outcome]
 }

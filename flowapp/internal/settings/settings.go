@@ -15,6 +15,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/urlflow/urlflow/adapters/lists"
+	"github.com/urlflow/urlflow/adapters/local"
 	"github.com/urlflow/urlflow/adapters/store"
 )
 
@@ -22,24 +23,26 @@ import (
 // dashes, is the setting's name. The "flow" tag is its default on Flow, if that
 // differs, and the "in" tag is explained at [Place]. An "explicit" setting means
 // something else when it is chosen, even at its default value. A "secret" one
-// may hold credentials.
+// may hold credentials. The "keep" tag is explained at [keeping].
 type Settings struct {
-	Config string `placeholder:"FILE" help:"A TOML file of settings. Flags go over URLFLOW_* variables, and those over the file."`
+	Config string `keep:"no" placeholder:"FILE" help:"A TOML file of settings. Flags go over URLFLOW_* variables, and those over the file."`
 
-	Format         string `in:"fetch" group:"Input" placeholder:"NAME" help:"The lists' format: ${formats} (default: found out)."`
-	URLColumn      string `name:"url-column" in:"fetch" group:"Input" placeholder:"NAME" help:"The column with the URLs (default: found out)."`
-	Encoding       string `in:"fetch" group:"Input" placeholder:"NAME" help:"The lists' text encoding, such as windows-1251 (default: found out)."`
-	BaseURL        string `name:"base-url" in:"fetch" group:"Input" placeholder:"URL" help:"Resolve rows that are relative paths against this URL."`
-	ChecksumColumn string `group:"Input" placeholder:"NAME" help:"The column with each body's checksum: sha256:HEX, sha1:HEX, md5:HEX or bare hex."`
-	RetryFailed    bool   `in:"fetch" group:"Input" help:"Try the folder's transient failures again, and replace their results."`
+	Format         string           `in:"fetch" group:"Input" keep:"no" placeholder:"NAME" help:"The lists' format: ${formats} (default: found out)."`
+	URLColumn      string           `name:"url-column" in:"fetch" group:"Input" keep:"no" placeholder:"NAME" help:"The column with the URLs (default: found out)."`
+	Encoding       string           `in:"fetch" group:"Input" keep:"no" placeholder:"NAME" help:"The lists' text encoding, such as windows-1251 (default: found out)."`
+	BaseURL        string           `name:"base-url" in:"fetch" group:"Input" keep:"no" placeholder:"URL" help:"Resolve rows that are relative paths against this URL."`
+	ChecksumColumn string           `group:"Input" placeholder:"NAME" help:"The column with each body's checksum: sha256:HEX, sha1:HEX, md5:HEX or bare hex."`
+	RetryFailed    bool             `in:"fetch" group:"Input" keep:"no" help:"Try the folder's transient failures again, and replace their results."`
+	Redo           []local.Selector `in:"fetch" group:"Input" keep:"no" placeholder:"WHAT" help:"Fetch the folder's rows with this outcome or status again (too_large, 403, 4xx), and replace their results. Repeatable."`
+	Forget         []string         `in:"fetch" group:"Input" keep:"no" placeholder:"SETTING" help:"With no input, go on without this setting of the last run, such as header, or without all. Repeatable."`
 
-	Out           string   `in:"fetch" group:"Output" default:"urlflow-out" placeholder:"DIR" help:"Output folder (default ${default})."`
+	Out           string   `in:"fetch" group:"Output" default:"urlflow-out" keep:"no" placeholder:"DIR" help:"Output folder (default ${default})."`
 	Store         string   `in:"fetch" group:"Output" default:"files" placeholder:"KIND" help:"How bodies are kept: ${stores} (default ${default})."`
 	ShardSize     Size     `in:"fetch" group:"Output" default:"1GiB" placeholder:"SIZE" help:"Size of a warc or tar shard (default ${default})."`
 	NameColumn    string   `in:"fetch" group:"Output" placeholder:"NAME" help:"The column with each file's name under files/, or each sample's key."`
 	CaptionColumn string   `in:"fetch" group:"Output" placeholder:"NAME" help:"With --store tar, the column that goes into each sample's KEY.txt."`
 	BodyExtension string   `in:"fetch" group:"Output" placeholder:"EXT" help:"With --store tar, every body is KEY.EXT (default: found out from its bytes)."`
-	Fail          bool     `in:"fetch" group:"Output" help:"Exit with 3 if any outcome is neither ok nor robots_denied."`
+	Fail          bool     `in:"fetch" group:"Output" keep:"no" help:"Exit with 3 if any outcome is neither ok nor robots_denied."`
 	MaxBody       Size     `group:"Output" default:"1GiB" flow:"8MiB" placeholder:"SIZE" help:"Largest body; a longer one ends as too_large; 0 is unlimited (default ${default})."`
 	Accept        []string `group:"Output" placeholder:"TYPE" help:"Keep only bodies of this type, such as image/*, judged by their first bytes. Repeatable."`
 	NoDecode      bool     `group:"Output" help:"Ask for bodies without compression, and store them as they are sent."`
@@ -60,25 +63,25 @@ type Settings struct {
 	Timeout      time.Duration `group:"Requests" default:"5m" placeholder:"TIME" help:"Limit of one attempt, from dialling to the last byte; 0 is unlimited (default ${default})."`
 	AllowNet     []Network     `group:"Requests" placeholder:"CIDR" help:"Allow a non-public network or address. Repeatable."`
 	AllowPrivate bool          `group:"Requests" help:"Allow loopback, private and other non-public addresses."`
-	Header       []Header      `group:"Requests" secret:"" short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"Add a header. It does not follow a redirect to another origin. Repeatable."`
+	Header       []Header      `group:"Requests" secret:"" short:"H" sep:"none" keep:"name" placeholder:"'NAME: VALUE'" help:"Add a header. It does not follow a redirect to another origin. Repeatable."`
 	Proxy        Proxy         `secret:"" group:"Requests" placeholder:"URL" help:"An http, https or socks5 proxy (default: HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY)."`
-	CAFile       string        `name:"ca-file" group:"Requests" placeholder:"FILE" help:"Trust these PEM certificates too."`
+	CAFile       string        `name:"ca-file" group:"Requests" keep:"path" placeholder:"FILE" help:"Trust these PEM certificates too."`
 	Insecure     bool          `group:"Requests" help:"Accept any TLS certificate."`
 	DNS          Server        `name:"dns" group:"Requests" placeholder:"IP[:PORT]" help:"The DNS server to ask (default: the system's)."`
 
 	Fetcher       string   `group:"Fetchers" default:"http" placeholder:"NAME" help:"What downloads: http, replay, exec, describe, or one that this build adds (default ${default})."`
-	FetcherOption []Option `group:"Fetchers" sep:"none" placeholder:"NAME=VALUE" help:"A setting of an added fetcher. Repeatable."`
-	Replay        []string `in:"fetch companion" group:"Fetchers" sep:"none" placeholder:"PATH" help:"For replay: a WARC file, or a folder of them. Repeatable."`
-	Exec          string   `in:"fetch companion" group:"Fetchers" placeholder:"COMMAND" help:"For exec: the program to run for each URL, which replaces {} or comes last."`
+	FetcherOption []Option `group:"Fetchers" sep:"none" keep:"name" placeholder:"NAME=VALUE" help:"A setting of an added fetcher. Repeatable."`
+	Replay        []string `in:"fetch companion" group:"Fetchers" sep:"none" keep:"path" placeholder:"PATH" help:"For replay: a WARC file, or a folder of them. Repeatable."`
+	Exec          string   `in:"fetch companion" group:"Fetchers" keep:"name" placeholder:"COMMAND" help:"For exec: the program to run for each URL, which replaces {} or comes last."`
 
 	FlushDelay   time.Duration `group:"Batching" default:"0s" flow:"5s" placeholder:"TIME" help:"A host's batch starts this long after its last URL (default ${default})."`
 	FlushMaxWait time.Duration `group:"Batching" default:"15s" placeholder:"TIME" help:"It starts no later than this after its first URL (default ${default})."`
 	FlushSize    int           `group:"Batching" default:"1000" placeholder:"N" help:"It starts at once when it holds this many URLs (default ${default})."`
 
-	Quiet     bool   `in:"fetch companion" group:"Messages" short:"q" help:"Print only warnings and errors."`
-	Verbose   bool   `in:"fetch companion" group:"Messages" short:"v" help:"Print each result and retry too."`
-	LogFormat string `in:"fetch companion" group:"Messages" default:"text" placeholder:"KIND" help:"text or json (default ${default})."`
-	Metrics   string `in:"fetch companion" group:"Messages" placeholder:"ADDR" help:"Serve Prometheus metrics at http://ADDR/metrics."`
+	Quiet     bool   `in:"fetch companion" group:"Messages" short:"q" keep:"no" help:"Print only warnings and errors."`
+	Verbose   bool   `in:"fetch companion" group:"Messages" short:"v" keep:"no" help:"Print each result and retry too."`
+	LogFormat string `in:"fetch companion" group:"Messages" default:"text" keep:"no" placeholder:"KIND" help:"text or json (default ${default})."`
+	Metrics   string `in:"fetch companion" group:"Messages" keep:"no" placeholder:"ADDR" help:"Serve Prometheus metrics at http://ADDR/metrics."`
 
 	MaxBacklog Size          `in:"spec companion" group:"Flow" default:"4MiB" placeholder:"SIZE" help:"In a spec without pages, the most that waits for one host; further URLs end as backlog_full (default ${default}). Giving it to \"flow spec\" makes such a spec."`
 	CallWait   time.Duration `in:"spec companion" group:"Flow" default:"500ms" placeholder:"TIME" help:"How long a call waits for the downloads that it started (default ${default})."`
@@ -88,6 +91,12 @@ type Settings struct {
 	chosen uint64
 	// fromVariable has those of the fields that a variable gave, and no flag.
 	fromVariable uint64
+	// fromFile has those that the config file gave, and nothing over it.
+	fromFile uint64
+	// contested has those for which a flag went over a variable or the file.
+	contested uint64
+	// file is the path of that file, if --config gave it.
+	file string
 }
 
 // Vars are the values that the tags of [Settings] refer to.
@@ -128,6 +137,11 @@ func Version() string {
 func (s Settings) AttemptLimit() time.Duration {
 	const century = 100 * 365 * 24 * time.Hour
 	return cmp.Or(s.Timeout, century)
+}
+
+// RowsToRedo is RetryFailed and Redo together.
+func (s Settings) RowsToRedo() local.Redo {
+	return local.Redo{Transient: s.RetryFailed, Selectors: s.Redo}
 }
 
 // DeniedTags is DenyRobotsTag as plain text.

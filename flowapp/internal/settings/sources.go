@@ -48,15 +48,19 @@ func (m Machine) resolve(place Place, line *kong.Context, flagged Settings) (Set
 			return s, fmt.Errorf("--config %s: %w", path, err)
 		}
 	}
+	inFile := s.chosen
 	if err := s.readVariables(place, m.Variables); err != nil {
 		return s, err
 	}
+	s.file, s.fromFile = flagged.Config, inFile&^s.fromVariable
 	flags := flagged.fields(place)
 	for i, f := range s.fields(place) {
 		if given(line, f.name) {
 			f.value.Set(flags[i].value)
+			s.contested |= s.chosen & f.bit
 			s.chosen |= f.bit
 			s.fromVariable &^= f.bit
+			s.fromFile &^= f.bit
 		}
 	}
 	if quiet, verbose := given(line, "quiet"), given(line, "verbose"); quiet != verbose {

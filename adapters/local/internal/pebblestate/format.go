@@ -36,13 +36,12 @@ type Ledger struct {
 	Fetcher string       `json:"fetcher,omitempty"`
 	LastID  core.EntryID `json:"last_id"`
 	Pending int64        `json:"pending"`
-	// Outcomes counts the lines of the results file.
-	Outcomes map[core.Outcome]int64 `json:"outcomes"`
-	Results  ResultsMark            `json:"results"`
-	Bodies   store.Checkpoint       `json:"bodies"`
+	Counts
+	Results ResultsMark      `json:"results"`
+	Bodies  store.Checkpoint `json:"bodies"`
 	// Repeats counts the collected lines whose row the folder had already.
 	Repeats int64 `json:"repeats,omitempty"`
-	// Retry is set while failed rows are being queued again.
+	// Retry is set while rows are being queued again.
 	Retry *RetryMark `json:"retry,omitempty"`
 	// Running is set while the output files may be longer than is recorded here.
 	Running bool `json:"running"`
