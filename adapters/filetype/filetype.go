@@ -16,6 +16,7 @@ const (
 	html   = "text/html"
 	xml    = "text/xml"
 	json   = "application/json"
+	zip    = "application/zip"
 	svg    = "image/svg+xml"
 )
 
@@ -37,22 +38,22 @@ func Identify(start []byte, contentType string) Type {
 }
 
 // Extension returns the usual one for the type with its dot, or "" if it has none.
-// It is not sure if other formats, which have no mark of their own, look the same.
+// It is not sure if the body may as well be of a format that has no mark of its own.
 func (t Type) Extension() (extension string, sure bool) {
-	found := nameOf(t.found)
-	if !isGuess(t.found) && !isWrapper(found) {
-		return t.found.Extension(), t.found.Extension() != ""
-	}
-	// Servers call any text plain, so that label adds nothing.
-	if label := canonical(t.label); label != found && label != plain {
+	name := nameOf(t.found)
+	if label := canonical(t.label); isGuess(t.found) || isWrapper(name) && label != name {
 		if labelled := mimetype.Lookup(label); labelled != nil {
-			return labelled.Extension(), labelled.Extension() != ""
+			return labelled.Extension(), true
 		}
 	}
-	if isGuess(t.found) {
+	switch {
+	case isGuess(t.found):
 		return ".txt", false
+	case isA(t.found, "image/png"):
+		return ".png", true // an animated one too
 	}
-	return t.found.Extension(), false
+	extension = t.found.Extension()
+	return extension, extension != "" && name != zip
 }
 
 // names lists the media types that the body has, and the more general ones that those
@@ -96,6 +97,6 @@ func isGuess(m *mimetype.MIME) bool {
 // isWrapper reports whether many formats are of this type on the outside.
 func isWrapper(name string) bool {
 	return slices.Contains([]string{
-		binary, xml, "application/zip", "application/x-ole-storage", "application/ogg", "video/mp4",
+		binary, xml, zip, "application/x-ole-storage", "application/ogg", "video/mp4",
 	}, name)
 }

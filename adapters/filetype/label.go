@@ -68,7 +68,7 @@ func allows(found *mimetype.MIME, start []byte, label string) bool {
 		return labelled == nil || !isMedia(label) && isA(labelled, plain) && isNearlyText(start)
 	case !isA(found, plain):
 		return isWrapper(name) && !strings.HasPrefix(label, "image/") &&
-			(isA(labelled, name) || name == "application/zip" && strings.HasSuffix(label, "+zip"))
+			(isA(labelled, name) || name == zip && strings.HasSuffix(label, "+zip"))
 	case isMedia(label) || labelled != nil && !isA(labelled, plain):
 		return false // what an error page is most often called
 	case name == html || name == svg:

@@ -2,6 +2,7 @@ package local
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"github.com/urlflow/urlflow/adapters/local/internal/commit"
@@ -11,6 +12,9 @@ import (
 
 // openOutputs cuts off whatever the output files gained after the last commit.
 func (f *folder) openOutputs(run Config) (err error) {
+	if err := run.Naming.Check(f.ledger.Store); err != nil {
+		return fmt.Errorf("%w: %s has --store %s, and %w", ErrOtherSettings, f.layout, f.ledger.Store, err)
+	}
 	if err := errors.Join(f.recoverRetry(f.ledger), f.checkSealedShards()); err != nil {
 		return err
 	}

@@ -20,10 +20,22 @@ func folderName(host string) string {
 // fileName is the last segment of the URL's path, with the row's id before the
 // extension. The id makes it unique, even where case is ignored.
 func fileName(rawURL string, id results.RowID) string {
-	stem, extension := splitExtension(lastSegment(rawURL))
-	if rest, inner := splitExtension(stem); inner == ".tar" {
-		stem, extension = rest, inner+extension
+	stem, extension := splitCompound(lastSegment(rawURL))
+	return joinName(stem, id, extension)
+}
+
+// formerFileName is what format version 1 called the file, if that differs. A run of
+// that time may have been killed after it wrote the file.
+func formerFileName(rawURL string, id results.RowID) (name string, differs bool) {
+	segment := lastSegment(rawURL)
+	stem, last := splitExtension(segment)
+	if _, all := splitCompound(segment); all == last || all == ".tar"+last {
+		return "", false
 	}
+	return joinName(stem, id, last), true
+}
+
+func joinName(stem string, id results.RowID, extension string) string {
 	return safeName(stem, "index") + "-" + id.Short() + extension
 }
 
@@ -46,19 +58,6 @@ func lastSegment(rawURL string) string {
 	return segment
 }
 
-// splitExtension takes a short run of ASCII letters and digits after the last
-// dot as the extension, and returns it in lower case with its dot.
-func splitExtension(name string) (stem, extension string) {
-	const maxLength = 8
-	dot := strings.LastIndexByte(name, '.')
-	letters := name[dot+1:]
-	odd := func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	if dot < 0 || letters == "" || len(letters) > maxLength || strings.ContainsFunc(letters, odd) {
-		return name, ""
-	}
-	return name[:dot], strings.ToLower(name[dot:])
-}
-
 // safeName keeps letters, digits and a little punctuation, so that the name is
 // one visible path element on any system, and never looks like a flag.
 func safeName(text, fallback string) string {
@@ -76,13 +75,14 @@ func safeName(text, fallback string) string {
 	switch {
 	case safe == "":
 		return fallback
-	case isWindowsDevice(safe):
+	case resemblesDevice(safe):
 		return "_" + safe
 	}
 	return safe
 }
 
-func isWindowsDevice(name string) bool {
+// resemblesDevice takes in more than Windows does, and stays so because names are stored.
+func resemblesDevice(name string) bool {
 	base, _, _ := strings.Cut(strings.ToLower(name), ".")
 	switch strings.TrimRight(base, "0123456789") {
 	case "con", "prn", "aux", "nul", "com", "lpt":

@@ -19,6 +19,8 @@ type shardFormat interface {
 	extension() string
 	// begin writes what comes before a shard's first item.
 	begin(shard *durable.Log, name string) error
+	// extra is the most that the user's choices add to an item.
+	extra(item Item) int64
 	// write appends an item, and sets its line's Offset.
 	write(ctx context.Context, shard *durable.Log, item Item) error
 	// trailer ends a shard. It lies past the committed length of the open one.
@@ -81,14 +83,23 @@ func (s *shards) dropUncommitted(at Checkpoint) error {
 	return nil
 }
 
-func (s *shards) Put(ctx context.Context, item Item) error {
+func (s *shards) Put(ctx context.Context, items ...Item) error {
+	for _, item := range items {
+		if err := s.put(ctx, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *shards) put(ctx context.Context, item Item) error {
 	if item.Body == nil {
 		return nil
 	}
 	s.dirty = true
 	// What a format adds to a body, bar a row's own columns and a long head.
 	const overhead = 4 << 10
-	needed := item.Body.Size() + int64(len(item.Line.Meta)+len(item.Line.URL)) + overhead
+	needed := item.Body.Size() + int64(len(item.Line.Meta)+len(item.Line.URL)) + overhead + s.format.extra(item)
 	if s.open != nil && s.open.Len()+needed > s.config.ShardSize {
 		length, err := s.finish()
 		if err != nil {

@@ -26,11 +26,11 @@ func Names() []string { return []string{Files, WARC, Tar, None} }
 
 // Store is used by one goroutine. After an error it is only closed.
 type Store interface {
-	// Put stores the item's body, and sets Path and Offset in its line. It is
+	// Put stores each item's body, and sets Path and Offset in its line. It is
 	// given every result; for one without a body it removes whatever an earlier,
 	// uncommitted Put of the same row left behind. It may give up once the
 	// context has ended.
-	Put(context.Context, Item) error
+	Put(context.Context, ...Item) error
 	// Sync returns once all that was put is on the disk. A store opened with
 	// the checkpoint has exactly those bodies, and takes the later ones again.
 	Sync() (Checkpoint, error)
@@ -83,16 +83,9 @@ type Config struct {
 	// Recovering says that what lies past the checkpoint is from a run that was
 	// cut off. Otherwise it is someone else's, and is not touched.
 	Recovering bool
-	Naming     Naming
-	Logger     *slog.Logger
-}
-
-// Naming says what bodies are called. What is left empty is as usual.
-type Naming struct {
-	// NameColumn has a file's path or a sample's key, and CaptionColumn a sample's text.
-	NameColumn, CaptionColumn string
-	// Extension is that of every sample's body.
-	Extension string
+	// Naming has passed its check.
+	Naming Naming
+	Logger *slog.Logger
 }
 
 // Open opens a store as it was at the checkpoint.
@@ -103,7 +96,7 @@ func Open(config Config, at Checkpoint) (Store, error) {
 	case WARC:
 		return openShards(config, newWARC(), at)
 	case Tar:
-		return openShards(config, &webDataset{}, at)
+		return openShards(config, newWebDataset(config), at)
 	case None:
 		return none{}, nil
 	}
@@ -113,6 +106,6 @@ func Open(config Config, at Checkpoint) (Store, error) {
 // none keeps no bodies.
 type none struct{}
 
-func (none) Put(context.Context, Item) error { return nil }
-func (none) Sync() (Checkpoint, error)       { return Checkpoint{}, nil }
-func (none) Close() error                    { return nil }
+func (none) Put(context.Context, ...Item) error { return nil }
+func (none) Sync() (Checkpoint, error)          { return Checkpoint{}, nil }
+func (none) Close() error                       { return nil }

@@ -4,71 +4,108 @@ import (
 	"archive/tar"
 	"cmp"
 	"context"
-	"strings"
+	"log/slog"
 	"time"
 
-	"github.com/urlflow/urlflow/adapters/results"
+	"github.com/urlflow/urlflow/adapters/filetype"
+	"github.com/urlflow/urlflow/adapters/internal/metajson"
 	"github.com/urlflow/urlflow/internal/durable"
 )
 
-// webDataset writes tar shards in which a sample is two files under one key: the
-// body, and its result as JSON. An offset is that of the body's first byte.
-type webDataset struct{ line []byte }
+// The extensions of what a sample has beside its body.
+const (
+	captionExtension = ".txt"
+	resultExtension  = ".json"
+)
+
+// tarBlock is the unit of an archive.
+const tarBlock = 512
+
+// webDataset writes tar shards in which a sample is a few files under one key: the
+// body, perhaps a caption, and its result as JSON. An offset is that of the body's first byte.
+type webDataset struct {
+	naming Naming
+	logger *slog.Logger
+	// warned is set once a row has lacked the caption's column.
+	warned bool
+	line   []byte
+}
+
+func newWebDataset(config Config) *webDataset {
+	return &webDataset{naming: config.Naming, logger: config.Logger}
+}
 
 func (*webDataset) extension() string                { return ".tar" }
 func (*webDataset) begin(*durable.Log, string) error { return nil }
 
 // trailer is the two empty blocks that end an archive.
-func (*webDataset) trailer() []byte { return make([]byte, 1024) }
+func (*webDataset) trailer() []byte { return make([]byte, 2*tarBlock) }
+
+func (w *webDataset) extra(item Item) (size int64) {
+	if w.naming.CaptionColumn != "" {
+		size += int64(2*tarBlock + len(item.Line.Meta))
+	}
+	return size
+}
 
 func (w *webDataset) write(ctx context.Context, shard *durable.Log, item Item) error {
+	extension, err := w.bodyExtension(item)
+	if err != nil {
+		return err
+	}
 	archive, key := tar.NewWriter(shard), item.rowID().Short()
 	begin := func(extension string, size int64) error {
 		modified := cmp.Or(item.Line.FetchedAt, time.Now()).Truncate(time.Second)
 		return archive.WriteHeader(&tar.Header{Name: key + extension, Size: size, Mode: 0o644, ModTime: modified})
 	}
+	add := func(extension string, data []byte) error {
+		err := begin(extension, int64(len(data)))
+		if err == nil {
+			_, err = archive.Write(data)
+		}
+		return err
+	}
 
-	if err := begin(sampleExtension(item.Line), item.Body.Size()); err != nil {
+	if err := begin(extension, item.Body.Size()); err != nil {
 		return err
 	}
 	item.Line.Offset = new(shard.Len())
 	if err := item.Body.CopyTo(ctx, archive); err != nil {
 		return err
 	}
-
-	w.line = item.Line.Append(w.line[:0])
-	if err := begin(".json", int64(len(w.line))); err != nil {
-		return err
+	if w.naming.CaptionColumn != "" {
+		if err := add(captionExtension, w.caption(item)); err != nil {
+			return err
+		}
 	}
-	if _, err := archive.Write(w.line); err != nil {
+	w.line = item.Line.Append(w.line[:0])
+	if err := add(resultExtension, w.line); err != nil {
 		return err
 	}
 	return archive.Flush()
 }
 
-// sampleExtension picks a reader's decoder, so the content type counts for more than the URL.
-func sampleExtension(line *results.Line) string {
-	mediaType, _, _ := strings.Cut(strings.ToLower(line.ContentType), ";")
-	_, extension := splitExtension(lastSegment(line.URL))
-	switch mediaType = strings.TrimSpace(mediaType); mediaType {
-	case "image/jpeg", "image/jpg", "image/pjpeg":
-		extension = ".jpg"
-	case "image/png", "image/gif", "image/webp", "image/avif", "image/bmp", "image/tiff",
-		"text/html", "application/pdf", "application/json", "video/mp4", "video/webm", "audio/flac", "audio/wav":
-		_, subtype, _ := strings.Cut(mediaType, "/")
-		extension = "." + subtype
-	case "audio/mpeg":
-		extension = ".mp3"
-	case "text/plain":
-		extension = ".txt"
+func (w *webDataset) bodyExtension(item Item) (string, error) {
+	extension := w.naming.extension()
+	if extension == "" {
+		start, err := item.Body.Start()
+		if err != nil {
+			return "", err
+		}
+		extension = sampleExtension(filetype.Identify(start, item.Line.ContentType), item.Line.URL)
 	}
-	switch extension {
-	case ".json":
-		return ".body.json" // the plain name is the result's
-	case ".jpeg":
-		return ".jpg"
-	case "", ".pkl", ".pickle", ".pyd", ".pth", ".pt":
-		return ".bin" // a reader would unpickle those, and so run a stranger's code
+	if extension == resultExtension || extension == captionExtension && w.naming.CaptionColumn != "" {
+		return ".body" + extension, nil
 	}
-	return extension
+	return extension, nil
+}
+
+// caption may be empty. It is written all the same, since readers fail on a sample without one.
+func (w *webDataset) caption(item Item) []byte {
+	text, found := metajson.Cell(string(item.Line.Meta), w.naming.CaptionColumn)
+	if !found && !w.warned {
+		w.warned = true
+		w.logger.Warn("rows without the column of --caption-column get an empty caption", "column", w.naming.CaptionColumn)
+	}
+	return []byte(text)
 }

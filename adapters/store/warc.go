@@ -56,6 +56,7 @@ type record struct {
 }
 
 func (*warc) extension() string { return ".warc.gz" }
+func (*warc) extra(Item) int64  { return 0 }
 func (*warc) trailer() []byte   { return nil }
 
 func (w *warc) begin(shard *durable.Log, name string) error {

@@ -38,13 +38,14 @@ func cook(t *testing.T, heading string) *harness.User {
 func TestRecipeForWebDataset(t *testing.T) {
 	t.Parallel()
 	var failed atomic.Bool
+	image := func(url string) string { return "\xff\xd8\xff\xe0" + origin.Body(url) }
 	farm := origin.Start(t, 2, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/robots.txt" && !failed.Swap(true) {
 			w.WriteHeader(http.StatusBadGateway)
 			return
 		}
 		w.Header().Set("Content-Type", "image/jpeg")
-		fmt.Fprint(w, origin.Body("http://"+r.Host+r.RequestURI))
+		fmt.Fprint(w, image("http://"+r.Host+r.RequestURI))
 	}))
 	user, urls, rows := cook(t, "A captioned"), farm.List(5), []string{"caption,url"}
 	for i, url := range urls {
@@ -54,7 +55,7 @@ func TestRecipeForWebDataset(t *testing.T) {
 	user.Run().Expect(0, "1 of them had failed before")
 
 	out := user.Output("dataset")
-	out.AllOK(urls, origin.Body)
+	out.AllOK(urls, image)
 	shard := out.Read("tar/" + filepath.Base(out.CheckStore("tar")[0]))
 	if strings.Count(shard, ".jpg\x00") != 10 || strings.Count(shard, `"meta":{"caption":"a cat, number `) != 10 {
 		t.Error("the shard does not have ten captioned images")

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -83,24 +84,70 @@ func readTar(path string, found func(int64, []byte)) error {
 		}
 	}
 
-	input := bytes.NewReader(data)
+	members, err := readMembers(data)
+	for err == nil && len(members) > 0 {
+		// A sample is its body, perhaps a caption, and its result.
+		body, key := members[0], sampleKey(members[0].name)
+		if members = members[1:]; len(members) > 0 && members[0].name == key+".txt" && body.name != key+".txt" {
+			members = members[1:]
+		}
+		var result Result
+		if len(members) == 0 || members[0].name != key+".json" || members[0].name == body.name ||
+			json.Unmarshal(members[0].data, &result) != nil || !result.Describes(string(body.data)) {
+			return fmt.Errorf("%s begins no sample", body.name)
+		}
+		found(body.offset, body.data)
+		members = members[1:]
+	}
+	return err
+}
+
+// sampleKey ends at the first dot of the last element.
+func sampleKey(name string) string {
+	folder, file := path.Split(name)
+	stem, _, _ := strings.Cut(file, ".")
+	return folder + stem
+}
+
+// member is a file in a tar shard.
+type member struct {
+	name   string
+	offset int64
+	data   []byte
+}
+
+func readMembers(shard []byte) (members []member, err error) {
+	input := bytes.NewReader(shard)
 	for archive := tar.NewReader(input); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			return nil
+			return members, nil
 		}
 		offset := input.Size() - int64(input.Len())
-		body, bodyErr := io.ReadAll(archive)
-		sidecar, sidecarErr := archive.Next()
-		var result Result
-		if err := cmp.Or(err, bodyErr, sidecarErr, json.NewDecoder(archive).Decode(&result)); err != nil {
-			return err
+		data, dataErr := io.ReadAll(archive)
+		if err := cmp.Or(err, dataErr); err != nil {
+			return nil, err
 		}
-		if key, _, _ := strings.Cut(header.Name, "."); sidecar.Name != key+".json" || header.Name == sidecar.Name || !result.Describes(string(body)) {
-			return fmt.Errorf("%s and %s are no sample", header.Name, sidecar.Name)
-		}
-		found(offset, body)
+		members = append(members, member{header.Name, offset, data})
 	}
+}
+
+// Members returns the contents of the files in all tar shards by name. No name may come twice.
+func (o Output) Members() map[string]string {
+	o.tb.Helper()
+	contents := map[string]string{}
+	shards, _ := filepath.Glob(filepath.Join(o.Dir, "tar", "*"))
+	for _, shard := range shards {
+		members, err := readMembers([]byte(o.Read("tar/" + filepath.Base(shard))))
+		o.must(err)
+		for _, m := range members {
+			if _, twice := contents[m.name]; twice {
+				o.tb.Fatalf("in %s: %s is there twice", o.Dir, m.name)
+			}
+			contents[m.name] = string(m.data)
+		}
+	}
+	return contents
 }
 
 var gowarcInUse sync.Mutex //nolint:gochecknoglobals // gowarc writes a global for each reader, without a lock

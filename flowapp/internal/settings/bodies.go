@@ -1,10 +1,10 @@
 package settings
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/urlflow/urlflow/adapters/filetype"
+	"github.com/urlflow/urlflow/adapters/local"
 	"github.com/urlflow/urlflow/adapters/store"
 )
 
@@ -29,8 +29,9 @@ func (s Settings) checkBodies() error {
 	if _, err := s.TypeCheck(); err != nil {
 		return err
 	}
-	if s.Chosen("store") && s.Store != store.Tar && (s.CaptionColumn != "" || s.BodyExtension != "") {
-		return errors.New("--caption-column and --body-extension need --store tar")
+	kind := s.Store
+	if !s.Chosen("store") && s.Naming() != (store.Naming{}) && local.Exists(s.Out) {
+		kind = store.Tar // it allows all; the folder's own store is checked when that is opened
 	}
-	return nil
+	return s.Naming().Check(kind)
 }

@@ -87,10 +87,8 @@ func (c *Committer) write(ctx context.Context, commit *Commit) (err error) {
 }
 
 func (c *Committer) writeBodies(ctx context.Context, items []store.Item) (store.Checkpoint, error) {
-	for _, item := range items {
-		if err := c.targets.Bodies.Put(ctx, item); err != nil {
-			return store.Checkpoint{}, err
-		}
+	if err := c.targets.Bodies.Put(ctx, items...); err != nil {
+		return store.Checkpoint{}, err
 	}
 	return c.targets.Bodies.Sync()
 }
