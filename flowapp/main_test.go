@@ -53,6 +53,7 @@ func TestWrongUsageIsNamedAndMakesNoFolder(t *testing.T) {
 		"fetch - --fetcher-option a=b":           `--fetcher-option "a"`,
 		"fetch - --replay archive":               "--fetcher replay",
 		"fetch - --redo too_big":                 "too_large, truncated",
+		"fetch - --redo=":                        "such as 403",
 		"fetch - --redo 40":                      "such as 403",
 		"fetch - --redo 6xx":                     "such as 4xx",
 		"fetch - --redo OK":                      "never replaced",

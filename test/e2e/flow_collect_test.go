@@ -72,6 +72,7 @@ func TestFlowCollectFillsEachStoreOnceThroughACut(t *testing.T) {
 				t.Error(report)
 			}
 			user.Run("fetch", "--out", "out", "--retry-failed").Expect(2, "several results")
+			user.Run("fetch", "--out", "out", "--redo", "404").Expect(2, "several results")
 		})
 	}
 }

@@ -113,6 +113,7 @@ func TestTheAdviceMendsTheCommonestFailureWhenPasted(t *testing.T) {
 		flags   []string
 	}{
 		{"too_large", 0, []string{"--max-body", "8"}},
+		{"rejected", 0, []string{"--accept", "image/*"}},
 		{"blocked_address", 0, []string{"--allow-private=false"}},
 		{"status 502", http.StatusBadGateway, nil},
 	} {

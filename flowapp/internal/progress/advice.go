@@ -102,7 +102,7 @@ func remedyFor(failure local.Failure, s settings.Settings) remedy {
 	case core.TooLarge:
 		return remedy{"the body is over the size cap.", "Raise --max-body, or lift it", redo("--max-body", "0")}
 	case core.Rejected:
-		return remedy{"the body is not of a type that --accept names. " + seeError, "To keep any type after all", redo("--forget", "accept")}
+		return remedy{"the body is not of a type that --accept names. " + seeError, "To keep any type after all", redo("--accept", "*/*")}
 	case core.ChecksumMismatch:
 		return remedy{"the body does not have its row's checksum, so the list is wrong or the server's copy is.", "Once the server's is mended", redo()}
 	case core.Truncated:

@@ -66,6 +66,9 @@ func (m Machine) resolve(place Place, line *kong.Context, flagged Settings) (Set
 	if quiet, verbose := given(line, "quiet"), given(line, "verbose"); quiet != verbose {
 		s.Quiet, s.Verbose = s.Quiet && quiet, s.Verbose && verbose // a flag overrides its opposite too
 	}
+	if given(line, "redo") && len(s.Redo) == 0 { // as from a shell variable that is not set
+		return s, errors.New(`--redo "": must be an outcome such as too_large, a status such as 403, or a class such as 4xx`)
+	}
 	s.Config = ""
 	return s, s.Check(place)
 }
