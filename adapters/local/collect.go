@@ -125,11 +125,11 @@ func (c *collection) add(ctx context.Context, items []store.Item) error {
 		return commit.StateFault(err)
 	}
 	added, rows := make([]store.Item, len(fresh)), make([]results.RowID, len(fresh))
-	c.ledger.Counts = c.ledger.Counts.Clone() // the board has the old ones
+	c.ledger.Counts = c.ledger.CloneCounts() // the board has the old ones
 	for i, at := range fresh {
 		item := items[at]
 		added[i], rows[i] = item, item.Line.RowID()
-		c.ledger.Counts.Add(item.Line)
+		c.ledger.Count(item.Line)
 		if item.Line.Size != nil {
 			c.totals.Bytes += *item.Line.Size
 		}

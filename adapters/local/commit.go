@@ -29,10 +29,10 @@ func (e *engine) beginCommit() error {
 		h.committing = h.TakeRemoved()
 	}
 	items := e.outbox.take()
-	e.ledger.LastID, e.ledger.Pending, e.ledger.Counts = e.state.LastID, e.state.Pending, e.ledger.Counts.Clone()
+	e.ledger.LastID, e.ledger.Pending, e.ledger.Counts = e.state.LastID, e.state.Pending, e.ledger.CloneCounts()
 	before := e.totals.Bytes
 	for _, item := range items {
-		e.ledger.Counts.Add(item.Line)
+		e.ledger.Count(item.Line)
 		e.totals.Done++
 		if item.Line.Outcome == core.OK {
 			e.totals.Bytes += *item.Line.Size

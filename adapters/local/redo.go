@@ -76,6 +76,16 @@ func (r Redo) picks(line *results.Line) bool {
 	return r.Transient && line.Transient() || slices.ContainsFunc(r.Selectors, func(s Selector) bool { return s.picks(line) })
 }
 
+// mayPickAmong is false if the counts show that reading the results would be in vain.
+func (r Redo) mayPickAmong(counts pebblestate.Counts) bool {
+	for failure := range counts.Failures {
+		if r.picks(&results.Line{Outcome: failure.Outcome, Status: failure.Status}) {
+			return true
+		}
+	}
+	return !counts.Complete() || slices.ContainsFunc(r.Selectors, Selector.mayPickOK)
+}
+
 // check fails if the folder would not be left with one line for each row, and one for each body.
 func (r Redo) check(dir layout, l pebblestate.Ledger) error {
 	if r.Any() && l.Repeats > 0 {

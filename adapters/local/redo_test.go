@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"os"
 	"path"
@@ -61,6 +62,21 @@ func TestARedoPicksItsRowsAndNoOthers(t *testing.T) {
 		if len(lines) != len(urls) || lines["http://a.test/403"].Attempts != 1 {
 			t.Errorf("%s: results = %+v", c.redo, lines)
 		}
+	}
+}
+
+func TestAFolderThatHasNotCountedItsStatusesIsStillRedone(t *testing.T) {
+	config := testConfig(t.TempDir(), failAsNamed)
+	config.Lanes.Rate = nil
+	counted := mustRun(t, config, "http://a.test/403", "http://a.test/404", "http://a.test/ok").Failures
+
+	config.Redo = Redo{Selectors: []Selector{"403"}}
+	r, err := Open(config)
+	check(t, err)
+	r.folder.ledger.Failures = nil // as an older release leaves it
+	check(t, errors.Join(r.Run(t.Context(), nil), r.Close()))
+	if after := r.Progress(); after.Run.Retried != 1 || !maps.Equal(after.Failures, counted) {
+		t.Errorf("%d rows were redone, and the failures are %v", after.Run.Retried, after.Failures)
 	}
 }
 

@@ -41,6 +41,10 @@ func (f *folder) recoverRetry(ledger pebblestate.Ledger) error {
 
 // takeOutLines is steps 1 and 2.
 func (e *engine) takeOutLines(ctx context.Context) error {
+	if !e.config.Redo.mayPickAmong(e.ledger.Counts) {
+		e.config.OnRedo(Redone{})
+		return nil
+	}
 	f := e.folder
 	s, err := f.splitResults(ctx, e.config.Redo)
 	if err != nil {
@@ -84,7 +88,7 @@ func (f *folder) splitResults(ctx context.Context, redo Redo) (s split, err erro
 	}
 	defer func() { err = errors.Join(err, retry.Close()) }()
 
-	s.counts = s.counts.Clone()
+	s.counts = s.counts.CloneCounts()
 	err = eachLine(ctx, f.results(), 0, func(text []byte, line *results.Line) error {
 		switch picked := redo.picks(line); {
 		case picked && line.Host != "":
@@ -94,7 +98,7 @@ func (f *folder) splitResults(ctx context.Context, redo Redo) (s split, err erro
 			s.Hostless++
 		}
 		if line.Outcome != "" {
-			s.counts.Add(line)
+			s.counts.Count(line)
 		}
 		return kept.AppendText(text)
 	})

@@ -17,20 +17,32 @@ type Counts struct {
 	Failures map[Failure]int64 `json:"failures,omitempty"`
 }
 
-// Clone returns counts that can be added to while others read these.
-func (c Counts) Clone() Counts {
+// CloneCounts returns counts that can be added to while others read these.
+func (c Counts) CloneCounts() Counts {
 	clone := Counts{map[core.Outcome]int64{}, map[Failure]int64{}}
 	maps.Copy(clone.Outcomes, c.Outcomes)
 	maps.Copy(clone.Failures, c.Failures)
 	return clone
 }
 
-// Add counts a line, in counts that came from [Counts.Clone].
-func (c Counts) Add(line *results.Line) {
+// Count adds a line to counts that came from [Counts.CloneCounts].
+func (c Counts) Count(line *results.Line) {
 	c.Outcomes[line.Outcome]++
 	if line.Outcome != core.OK {
 		c.Failures[Failure{line.Outcome, line.Status}]++
 	}
+}
+
+// Complete reports whether Failures has every line that is not ok.
+func (c Counts) Complete() bool {
+	missing := -c.Outcomes[core.OK]
+	for _, count := range c.Outcomes {
+		missing += count
+	}
+	for _, count := range c.Failures {
+		missing -= count
+	}
+	return missing == 0
 }
 
 // Failure is how a row ended that is not ok. Status is 0 if there was no answer.
