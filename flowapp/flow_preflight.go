@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/urlflow/urlflow/adapters/flow"
 	"github.com/urlflow/urlflow/adapters/flow/pipeline"
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
 )
@@ -36,6 +37,9 @@ func (f *preflight) check() error {
 		return err
 	}
 	f.warn(inSpecs)
+	if err := flow.CheckChecksumColumn(f.config.Input(), inSpecs.ChecksumColumn); err != nil {
+		return err
+	}
 
 	entrypoint, err := f.config.Entrypoint()
 	if err != nil {

@@ -118,6 +118,9 @@ func (c *flowSpecCommand) options(chosen settings.Settings) (o pipeline.Options,
 	if o.Carried, err = flow.ParseCarry(c.Carry); err != nil {
 		return o, fmt.Errorf("--carry %w", err)
 	}
+	if o.InputOnly, err = flow.ChecksumColumn(chosen.ChecksumColumn, o.Carried); err != nil {
+		return o, err
+	}
 	if err := c.Cluster.describe(&o); err != nil {
 		return o, err
 	}

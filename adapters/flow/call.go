@@ -39,7 +39,7 @@ type call struct {
 func (c *call) handle(k *key) error {
 	input, policy := k.input, c.job.settings.Policy
 	for _, message := range k.urls {
-		arrival, refusal := c.streams.arrival(message)
+		arrival, refusal := c.streams.arrival(message, c.job.settings.Lanes.ChecksumColumn)
 		k.echoedHost = arrival.Host
 		if k.state.Len() == 0 {
 			k.state.host, arrival.Host = arrival.Host, c.job.hostName(arrival.Host)

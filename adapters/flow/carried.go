@@ -84,10 +84,8 @@ func decodeCarried(stored string) (c carried, err error) {
 
 // text is the string of that name, or nothing.
 func (c carried) text(name string) string {
-	for _, v := range c {
-		if v.name == name {
-			return string(v.Bytes)
-		}
+	if i := indexOfName(c, name, func(v carriedValue) string { return v.name }); i >= 0 {
+		return string(c[i].Bytes)
 	}
 	return ""
 }

@@ -54,6 +54,9 @@ func (j *job) Update(dynamic companion.DynamicSpec) error {
 	if err != nil {
 		return err
 	}
+	if err := CheckChecksumColumn(j.streams.latest.schema, settings.Lanes.ChecksumColumn); err != nil {
+		return err
+	}
 	j.settings, j.paces = settings, paces{} // a new rate makes a new pace
 	if dynamic.Draining {
 		j.closeLanes() // no timer will come to collect them

@@ -113,8 +113,8 @@ func (s *streams) isPage(message companion.Message) bool {
 }
 
 // arrival reads a message. A null is empty text. If the message cannot be queued, it
-// also returns its result.
-func (s *streams) arrival(message companion.Message) (core.Arrival, *core.Result) {
+// also returns its result. The checksum waits among the carried values.
+func (s *streams) arrival(message companion.Message, checksumColumn string) (core.Arrival, *core.Result) {
 	row, err := flowrow.Decode(message.Payload)
 	if err != nil {
 		return core.Arrival{}, &core.Result{Outcome: core.InvalidURL, Error: "the message cannot be read: " + err.Error()}
@@ -123,8 +123,14 @@ func (s *streams) arrival(message companion.Message) (core.Arrival, *core.Result
 	if !known {
 		columns = s.latest
 	}
+	kept := columns.carried
+	if checksumColumn != "" {
+		if i := checksumIndex(columns.schema, checksumColumn); i >= 0 && !slices.Contains(kept, i) {
+			kept = append(slices.Clip(kept), i)
+		}
+	}
 	var values carried
-	for _, i := range columns.carried {
+	for _, i := range kept {
 		if column, value := columns.schema.Columns[i], row.Get(i); value.Type == column.WireType() {
 			values = append(values, carriedValue{column.Name, column.Type, value})
 		}

@@ -78,6 +78,7 @@ func TestFlowLaunchRefusesJobsThatWouldNotStart(t *testing.T) {
 		{static: `max_body="1GiB"`}:                          "max_body",
 		{static: "rate=fast", entrypoint: `executable="/u"`}: "rate",
 		{dynamic: "rate=-1"}:                                 "dynamic_spec: parameters.urlflow: --rate",
+		{static: "checksum_column=md5"}:                      "must name a string column",
 		{static: "fetcher=curl"}:                             "curl",
 		{dynamic: `fetcher_option=["colour=red"]`}:           "colour",
 		{static: "fetcher=exec"}:                             "needs --exec",

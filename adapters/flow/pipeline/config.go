@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/urlflow/urlflow/adapters/flow"
+	"github.com/urlflow/urlflow/internal/flowrow"
 	"github.com/urlflow/urlflow/internal/yson"
 )
 
@@ -14,6 +15,7 @@ import (
 type Config struct {
 	document                   any
 	spec, dynamicSpec, vanilla node
+	input                      flowrow.Schema
 	uncarried                  []string
 }
 
@@ -62,6 +64,9 @@ func (c *Config) Misplaced(isSetting func(key string) bool) (keys []string) {
 	}
 	return keys
 }
+
+// Input is the schema that [Config.Extend] found or declared for the input.
+func (c *Config) Input() flowrow.Schema { return c.input }
 
 // Uncarried names the user's columns that [Config.Extend] found in the input and the
 // results, but not in one simple type.

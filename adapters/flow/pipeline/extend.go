@@ -56,6 +56,7 @@ func (c *Config) declareStreams() error {
 	if err := cmp.Or(inputErr, resultsErr); err != nil {
 		return err
 	}
+	c.input = input
 	if c.uncarried, err = flow.CheckSchemas(input, results); err != nil {
 		return fmt.Errorf("spec.streams.%w", err)
 	}

@@ -56,6 +56,8 @@ type Options struct {
 	// Results lacks the Carried columns, which go from the input to the results.
 	Results flowrow.Schema
 	Carried []flowrow.Column
+	// InputOnly are further columns of the input.
+	InputOnly []flowrow.Column
 	// MaxBacklog bounds a host's backlog, which is then kept in one state. Zero is for
 	// backlogs of any size, kept in pages.
 	MaxBacklog int64
@@ -112,7 +114,9 @@ func (o Options) dynamicSpec() node {
 	return node{"computations": computations, "job_tracker": o.Jobs.tracker()}
 }
 
-func (o Options) inputSchema() flowrow.Schema { return flow.InputSchema(o.Carried...) }
+func (o Options) inputSchema() flowrow.Schema {
+	return flow.InputSchema(slices.Concat(o.Carried, o.InputOnly)...)
+}
 
 func (o Options) outputSchema() flowrow.Schema {
 	return flowrow.Schema{Columns: slices.Concat(o.Results.Columns, o.Carried)}
