@@ -48,6 +48,9 @@ func (d *download) fail(failed *failure.Error) {
 			failed, d.result.Attempts = last, max(d.result.Attempts, 1)
 		}
 	}
+	if d.goesOn {
+		d.result.Attempts = max(d.result.Attempts, 1)
+	}
 	d.result.Outcome, d.result.Error = failed.Outcome, failed.Error()
 }
 
@@ -60,7 +63,7 @@ func (d *download) awaitOrigin(failed *failure.Error) {
 	if answered := d.lastAnswer(d.at); answered.After(since) {
 		since = answered
 	}
-	if h.Action == hostpolicy.GiveUp || retries == 0 || d.result.Attempts > retries && time.Since(since) >= d.terms(d.at).Patience {
+	if h.Action == hostpolicy.GiveUp || retries == 0 && d.result.Attempts > 0 || d.result.Attempts > retries && time.Since(since) >= d.terms(d.at).Patience {
 		d.fail(failed)
 		return
 	}

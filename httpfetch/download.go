@@ -116,8 +116,8 @@ func (d *download) prepare(rawURL string) (err error) {
 	return nil
 }
 
-// try makes an attempt. It counts as one unless it is held back, or ends before
-// anything is tried.
+// try makes an attempt. It counts as one unless it is held back, ends before anything
+// is tried, or has brought a body further than any before it.
 func (d *download) try(ctx context.Context) error {
 	number, reached := d.result.Attempts+1, d.partial.size
 	err := d.walk(ctx, number)
@@ -126,8 +126,12 @@ func (d *download) try(ctx context.Context) error {
 	}
 
 	failed, isFailure := failure.As(err)
-	if isDeferred(err) && !d.goesOn || isFailure && failed.Stage == failure.Untried && d.result.FetchedAt.IsZero() {
+	switch {
+	case !d.goesOn && (isDeferred(err) || isFailure && failed.Stage == failure.Untried && d.result.FetchedAt.IsZero()):
 		d.result.Attempts--
+	case d.goesOn && (isDeferred(err) || isFailure && failed.Transient) && d.brokeRecord():
+		d.result.Attempts--
+		d.note.Reached = d.partial.size
 	}
 	if isFailure && ctx.Err() == nil {
 		d.blame(failed)

@@ -70,6 +70,12 @@ func (d *download) advanced(err error, reached int64) bool {
 	return failed.Outcome == core.Truncated && d.smallShares <= maxSmallShares
 }
 
+// brokeRecord reports whether the body has come well beyond where it was at any earlier
+// wait. To go by the part alone would never end with a sink that does not keep it.
+func (d *download) brokeRecord() bool {
+	return d.queue != nil && d.partial.resumable() && d.partial.size-d.note.Reached >= fairShare
+}
+
 // fetchRest goes on with an attempt whose body broke off with an error, for as long as
 // that brings it further. It follows the whole chain again, since a signed hop may have expired.
 func (d *download) fetchRest(ctx context.Context, broke error) error {
@@ -85,7 +91,7 @@ func (d *download) fetchRest(ctx context.Context, broke error) error {
 		case err == nil:
 			d.result.FetchedAt, d.result.Duration = began, d.result.Duration+spent
 			return nil
-		case isDeferred(err) && !d.mayRetry():
+		case isDeferred(err) && !d.mayRetry() && !d.brokeRecord():
 			// The sink may not keep the part, so a wait here has to cost an attempt.
 			d.attempt = last
 			return broke
@@ -120,8 +126,8 @@ func (d *download) saveRest(x *transport.Exchange, resp *http.Response) error {
 	switch failed, _ := failure.As(err); {
 	case failed != nil && failed.Outcome == core.TooLarge, err == nil && saved != next.size() && resp.TransferEncoding != nil:
 		return errNotTheRest // it is not the part that it says it is
-	case err == nil && d.partial.size < next.total:
-		return failure.Transient(core.Truncated, "the server sent the file only up to byte %d of %d", d.partial.size, next.total)
+	case failed != nil && failed.Outcome == core.Truncated, err == nil && d.partial.size < next.total:
+		return failure.Transient(core.Truncated, "the resumed body ended after %d of %d bytes", d.partial.size, next.total)
 	}
 	return err
 }

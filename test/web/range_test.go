@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -172,28 +173,45 @@ func TestBreaksWithoutAnEndAreGivenUp(t *testing.T) {
 	}
 }
 
-func TestAPartOutlastsAWait(t *testing.T) {
+// afterEachBreak lets trouble answer every second request.
+func afterEachBreak(file *origin.File, trouble http.Handler) http.HandlerFunc {
+	var asked atomic.Int64
+	return func(w http.ResponseWriter, r *http.Request) {
+		if asked.Add(1)%2 == 0 {
+			trouble.ServeHTTP(w, r)
+			return
+		}
+		file.ServeHTTP(w, r)
+	}
+}
+
+func TestAPartOutlastsAWaitThatCostsNoRetry(t *testing.T) {
 	t.Parallel()
-	for _, store := range []string{"files", "tar", "warc", "none"} {
+	for store, trouble := range map[string]http.Handler{
+		"files": reply(503, "", "Retry-After", "1"), "tar": reply(502, ""), "warc": origin.Raw(""), "none": reply(429, ""),
+	} {
 		t.Run(store, func(t *testing.T) {
 			t.Parallel()
 			content := origin.Noise(3, fileSize)
 			file := origin.NewFile(content, origin.Break{At: fileSize / 2}, origin.Break{At: fileSize * 3 / 4})
-			var asked atomic.Int64
-			farm := origin.Start(t, 1, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if asked.Add(1)%2 == 0 {
-					reply(503, "", "Retry-After", "1").ServeHTTP(w, r)
-					return
-				}
-				file.ServeHTTP(w, r)
-			}))
-			user, urls := harness.New(t), []string{farm.URLs[0] + "/f"}
-			download(user, urls, "--store", store, "--ignore-robots")
+			user, urls := harness.New(t), []string{origin.Start(t, 1, afterEachBreak(file, trouble)).URLs[0] + "/f"}
+			download(user, urls, "--store", store, "--ignore-robots", "--retries", "0")
 			out := user.Output("out")
 			out.AllOK(urls, func(string) string { return content })
 			if out.CheckStore(store); file.Cost() != 1 {
 				t.Errorf("it cost %.2f times its size", file.Cost())
 			}
 		})
+	}
+}
+
+func TestProgressThatIsLostIsNotFreeTwice(t *testing.T) {
+	t.Parallel()
+	// So small a part is not kept during a wait.
+	file := origin.NewFile(origin.Noise(3, fileSize), slices.Repeat([]origin.Break{{At: 100_000}}, 10)...)
+	farm := origin.Start(t, 1, afterEachBreak(file, reply(502, "")))
+	urls := []string{farm.URLs[0] + "/f"}
+	if got := download(harness.New(t), urls, "--ignore-robots", "--retries", "0")[urls[0]]; got.Status != 502 || got.Attempts != 1 || len(farm.Requests()) != 4 {
+		t.Errorf("after %d requests, got %+v", len(farm.Requests()), got)
 	}
 }
