@@ -14,9 +14,12 @@ type column struct {
 	// urls counts the values that may be URLs, and best is the likeliest of them.
 	urls int
 	best likeness
+	// shape is that of the value that is most like a path.
+	shape shape
 }
 
 func (c *column) see(value string) {
+	c.shape = max(c.shape, shapeOf(value))
 	if like := likenessOf(value); like != unlikeURL {
 		c.urls++
 		c.best = max(c.best, like)
@@ -36,7 +39,7 @@ const (
 func namingOf(name string) naming {
 	const longestName = 40
 	name = strings.ToLower(strings.TrimSpace(name))
-	words := strings.FieldsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' })
+	words := wordsOf(name)
 	switch {
 	case slices.Contains([]string{"url", "urls", "uri"}, name):
 		return namedURL
@@ -48,6 +51,11 @@ func namingOf(name string) naming {
 		return namedLikeContent
 	}
 	return namedOtherwise
+}
+
+// wordsOf splits a name that is in lower case.
+func wordsOf(name string) []string {
+	return strings.FieldsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' })
 }
 
 func isWordForURL(word string) bool {
@@ -66,15 +74,24 @@ func columnNumber(option string) int {
 	return max(number, 0)
 }
 
-// findColumn returns the index of the column of URLs.
-func findColumn(columns []column, option string) (int, error) {
-	if option != "" {
-		return givenColumn(columns, option)
+// findURLs returns the index of the column of URLs.
+func (s *source) findURLs(columns []column) (int, error) {
+	switch i := matchColumn(columns, s.URLColumn); {
+	case s.URLColumn == "" && s.base != nil:
+		return findPathColumn(columns)
+	case s.URLColumn == "":
+		return findColumn(columns)
+	case i >= 0:
+		return i, nil
 	}
-	var all []int
-	most := 0
-	for i, c := range columns {
-		all, most = append(all, i), max(most, c.urls)
+	return 0, fmt.Errorf("it has no column %q: choose one of %s with --url-column", s.URLColumn, listColumns(columns, everyIndex(columns)))
+}
+
+// findColumn tells the column of URLs by its name and its values.
+func findColumn(columns []column) (int, error) {
+	all, most := everyIndex(columns), 0
+	for _, c := range columns {
+		most = max(most, c.urls)
 	}
 	// A name like image does not win by itself, but keeps one like page_url from winning.
 	named := slices.ContainsFunc(columns, func(c column) bool { return namingOf(c.name) == namedLikeURL && c.urls > 0 })
@@ -96,28 +113,33 @@ func findColumn(columns []column, option string) (int, error) {
 	case len(left) == 1:
 		return left[0], nil
 	case most == 0:
-		return 0, fmt.Errorf("no column begins with URLs: choose one of %s with --url-column", listColumns(columns, all))
+		return 0, fmt.Errorf("no column begins with URLs: choose one of %s with --url-column, and give --base-url if it holds paths", listColumns(columns, all))
 	}
 	return 0, fmt.Errorf("several columns hold URLs: choose one of %s with --url-column", listColumns(columns, left))
 }
 
-func givenColumn(columns []column, option string) (int, error) {
+// matchColumn returns the index of the column that a flag gives by name or else by number, or -1.
+func matchColumn(columns []column, option string) int {
 	for _, matches := range []func(column) bool{
 		func(c column) bool { return c.name == option },
 		func(c column) bool { return strings.EqualFold(strings.TrimSpace(c.name), strings.TrimSpace(option)) },
 	} {
 		if i := slices.IndexFunc(columns, matches); i >= 0 {
-			return i, nil
+			return i
 		}
 	}
 	if number := columnNumber(option); number > 0 && number <= len(columns) {
-		return number - 1, nil
+		return number - 1
 	}
+	return -1
+}
+
+func everyIndex(columns []column) []int {
 	all := make([]int, len(columns))
 	for i := range all {
 		all[i] = i
 	}
-	return 0, fmt.Errorf("it has no column %q: choose one of %s with --url-column", option, listColumns(columns, all))
+	return all
 }
 
 func listColumns(columns []column, indexes []int) string {

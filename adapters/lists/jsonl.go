@@ -3,7 +3,6 @@ package lists
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 
@@ -17,43 +16,9 @@ const maxDepth = 64
 type jsonReader struct {
 	lines *lineReader
 	key   string
-	meta  metajson.Object
-}
-
-func (s *source) judgeJSON(sample []line) (guess, error) {
-	var (
-		columns       []column
-		index         = map[string]int{}
-		objects, urls int
-	)
-	for _, l := range sample {
-		text := l.content()
-		if _, ok := stringValue(text); ok {
-			urls++
-			continue
-		}
-		members, problem := parseObject(text)
-		objects += count(problem == "")
-		for _, m := range members {
-			if _, known := index[folded(m.Key)]; !known {
-				index[folded(m.Key)], columns = len(columns), append(columns, column{name: m.Key})
-			}
-			value, _ := stringValue(m.Value)
-			columns[index[folded(m.Key)]].see(value)
-		}
-	}
-	key, sure := "url", urls > 0
-	if objects+urls == 0 && slices.ContainsFunc(sample, func(l line) bool { return len(l.content()) > 0 }) {
-		return guess{}, errors.New("no line is a JSON object, so it is not JSON Lines: put each on one line with jq -c, or give its --format")
-	}
-	if len(columns) > 0 {
-		url, err := findColumn(columns, s.URLColumn)
-		if err != nil {
-			return guess{}, err
-		}
-		key, sure = columns[url].name, columns[url].urls > 0 || namingOf(columns[url].name) == namedURL
-	}
-	return guess{func(lines *lineReader) Reader { return &jsonReader{lines: lines, key: key} }, sure}, nil
+	// keepURL puts the URL's member in meta too.
+	keepURL bool
+	meta    metajson.Object
 }
 
 func (r *jsonReader) Next() (Row, error) {
@@ -89,10 +54,14 @@ func (r *jsonReader) row(members []Member, text []byte, line int) Row {
 	}
 	row := Row{Line: line}
 	for i, m := range members {
-		if i != at {
+		if i != at || r.keepURL {
 			r.meta.Key(m.Key)
 			r.meta.JSON = append(r.meta.JSON, m.Value...)
-		} else if url, ok := stringValue(m.Value); ok || isEmptyValue(m.Value) {
+		}
+		if i != at {
+			continue
+		}
+		if url, ok := stringValue(m.Value); ok || isEmptyValue(m.Value) {
 			row.URL = url
 		} else {
 			row = badRow(text, line, "the URL is not a string")

@@ -18,11 +18,16 @@ type layout struct {
 	rows []record
 	// width is the number of cells in the header, or else in most rows. fitting counts the rows that have as many.
 	width, fitting int
+	// empty is set if no record is below the header.
+	empty bool
 }
 
 // judgeTable finds a table's separator, header and column of URLs. A sample that
 // nothing marks as a table must look like one, or it is a text list.
 func (s *source) judgeTable(sample []line) (guess, error) {
+	if s.base != nil {
+		return s.judgeManifest(sample)
+	}
 	separators, declared := s.separators(sample)
 	if declared > 0 {
 		sample = sample[declared:]
@@ -34,37 +39,21 @@ func (s *source) judgeTable(sample []line) (guess, error) {
 	slices.SortStableFunc(layouts, func(a, b layout) int { return slices.Compare(b.merit(), a.merit()) })
 	best := layouts[0]
 	if declared == 0 && !s.expectsTable() && !s.looksLikeTable(best) {
-		return asText(best.hasWholeRow() && best.couldBeText()), nil
+		return s.asText(best.hasWholeRow() && best.couldBeText()), nil
 	}
 	if len(layouts) > 1 && s.Format == "" {
 		if err := s.doubt(best, layouts[1]); err != nil {
 			return guess{}, err
 		}
 	}
-	columns := best.columns()
-	if len(columns) == 0 {
-		columns = make([]column, 1) // all rows are blank or bad
+	table, url, err := s.asTable(best)
+	if err != nil || best.empty {
+		return table, err
 	}
-	url, err := findColumn(columns, s.URLColumn)
-	if err != nil {
-		return guess{}, err
-	}
-	table := tableReader{records: recordReader{separator: best.separator, width: best.width}, firstLine: best.firstLine, url: url}
-	if best.hasHeader() {
-		for _, c := range best.header.cells {
-			table.keys = append(table.keys, c.value)
-		}
-		table.keys = distinct(table.keys)
-	} else if best.width == 1 && (s.Format != "" || s.URLColumn != "") {
-		table.records.width = 0 // later rows may have more cells
-	}
-	read := func(lines *lineReader) Reader {
-		table.records.lines = lines
-		return &table
-	}
-	found := columns[url]
+	found := best.columns()[url]
 	plain := found.best == likeURL || found.urls > 1 || found.urls > 0 && best.hasHeader()
-	return guess{read, plain && best.hasWholeRow()}, nil
+	table.sure = plain && best.hasWholeRow()
+	return table, nil
 }
 
 // separators returns those that the table may have, the likeliest first. If Excel's
@@ -87,19 +76,22 @@ func (s *source) separators(sample []line) (separators string, declared int) {
 	return ",;\t", 0
 }
 
-func (s *source) layOut(sample []line, separator byte) layout {
-	var records []record
-	for reader := (recordReader{lines: replay(sample), separator: separator}); ; {
+// records returns those of a sample that are not blank.
+func (s *source) records(sample []line, separator byte) (records []record) {
+	for reader := (recordReader{lines: replay(sample), separator: separator, paths: s.base != nil}); ; {
 		rec, err := reader.next()
 		if err != nil {
-			break // the sample has ended
+			return records // the sample has ended
 		}
 		if rec.filled() > 0 {
 			rec.cells = slices.Clone(rec.cells)
 			records = append(records, rec)
 		}
 	}
-	l := layout{separator: separator}
+}
+
+func (s *source) layOut(sample []line, separator byte) layout {
+	records, l := s.records(sample, separator), layout{separator: separator}
 	if len(sample) > 0 {
 		l.firstLine = sample[0].number
 	}
@@ -131,7 +123,7 @@ func (s *source) layOut(sample []line, separator byte) layout {
 	case len(records) > 0:
 		l.width = len(records[0].cells)
 	}
-	l.fitting = widths[l.width]
+	l.fitting, l.empty = widths[l.width], len(records) == 0
 	return l
 }
 
@@ -200,10 +192,10 @@ func (l layout) columns() []column {
 	for _, rec := range l.rows {
 		width = max(width, len(rec.cells))
 	}
-	if l.hasHeader() {
+	if l.hasHeader() || l.width == 1 {
 		width = l.width
 	}
-	columns := make([]column, width)
+	columns := make([]column, max(width, 1)) // all rows may be blank or bad
 	for i := range columns {
 		columns[i].name = l.header.value(i)
 	}

@@ -23,11 +23,6 @@ type Options struct {
 	Needed []Needed
 }
 
-// Needed is a column that a flag names.
-type Needed struct {
-	Flag, Column string
-}
-
 const (
 	formatText    = "text"
 	formatCSV     = "csv"
@@ -49,16 +44,28 @@ func (o Options) Check() error {
 	if _, err := htmlindex.Get(o.Encoding); o.Encoding != "" && err != nil {
 		return fmt.Errorf("--encoding %q: must name an encoding, such as utf-8, windows-1251 or shift_jis", o.Encoding)
 	}
+	if _, err := parseBase(o.BaseURL); o.BaseURL != "" && err != nil {
+		return err
+	}
 	return nil
 }
 
-// formatByName returns the text format that a file's name suggests, if any.
-func formatByName(path string) string {
+// unpackedName returns a name in lower case, without the ending that compression gave it.
+func unpackedName(path string) string {
 	name := strings.ToLower(path)
 	for _, packed := range []string{".gz", ".gzip", ".zst", ".zstd"} {
 		name = strings.TrimSuffix(name, packed)
 	}
-	switch filepath.Ext(name) {
+	return name
+}
+
+func isNamedParquet(path string) bool {
+	return slices.Contains([]string{".parquet", ".parq", ".pq"}, filepath.Ext(unpackedName(path)))
+}
+
+// formatByName returns the text format that a file's name suggests, if any.
+func formatByName(path string) string {
+	switch filepath.Ext(unpackedName(path)) {
 	case ".txt":
 		return formatText
 	case ".csv":

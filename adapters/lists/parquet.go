@@ -16,6 +16,8 @@ import (
 type parquetReader struct {
 	fields []*field
 	url    int
+	// keepURL puts the URL's cell in meta too.
+	keepURL bool
 	// groups has the row groups not yet begun, and rows reads the one in hand.
 	groups []parquet.RowGroup
 	rows   parquet.Rows
@@ -54,13 +56,21 @@ func (s *source) openParquet(whole *io.SectionReader, stream io.Reader) (_ Reade
 		return nil, err
 	}
 	r := start()
-	if r.url, err = findColumn(columns, s.URLColumn); err != nil {
+	if r.url, err = s.findURLs(columns); err != nil {
 		return nil, err
 	}
 	if !r.fields[r.url].isText() && file.NumRows() > 0 {
 		return nil, fmt.Errorf("its column %.40q is not text: choose another with --url-column", columns[r.url].name)
 	}
-	return r, nil
+	needs, err := s.findNeeds(columns)
+	if err != nil {
+		return nil, err
+	}
+	for _, need := range needs {
+		r.fields[need.index].needed = &need.Needed
+	}
+	r.keepURL = needs.has(r.url)
+	return s.resolving(needs.wrap(r), columns[r.url].name), nil
 }
 
 // survive turns a panic into an error. parquet-go panics on some damaged files.
@@ -132,7 +142,7 @@ func (r *parquetReader) Next() (_ Row, err error) {
 		}
 		blank := row.URL == ""
 		for i, f := range r.fields {
-			if i != r.url {
+			if i != r.url || r.keepURL {
 				r.meta.Key(f.name)
 				start := len(r.meta.JSON)
 				r.meta.JSON = r.values.appendField(r.meta.JSON, f)

@@ -22,6 +22,8 @@ type field struct {
 	logical    format.LogicalTypeValue
 	kind       parquet.Kind
 	children   []*field
+	// needed is set if a flag names the column.
+	needed *Needed
 }
 
 // schema makes fields of a file's columns, which it must be given depth first.
@@ -76,7 +78,7 @@ func (a *assembler) load(row parquet.Row) {
 	for start := 0; start < len(row); {
 		column, end := row[start].Column(), start
 		for ; end < len(row) && row[end].Column() == column; end++ {
-			if kind := row[end].Kind(); kind == parquet.ByteArray || kind == parquet.FixedLenByteArray {
+			if isBinary(row[end]) {
 				a.size += len(row[end].ByteArray())
 			}
 			a.size += 4
@@ -124,6 +126,9 @@ func (a *assembler) appendPresent(json []byte, f *field) []byte {
 	if f.leaf {
 		value := a.columns[f.first][0]
 		a.columns[f.first] = a.columns[f.first][1:]
+		if f.needed != nil && f.logical == nil && isBinary(value) {
+			return appendNeededBytes(json, value.ByteArray(), f.needed.Checksum)
+		}
 		return appendScalar(json, value, f.logical)
 	}
 	if len(f.children) == 1 && f.children[0].repeated {

@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/urlflow/urlflow/adapters/internal/checksum"
 	"github.com/urlflow/urlflow/adapters/internal/metajson"
 )
 
@@ -68,6 +69,19 @@ func appendScalar(json []byte, v parquet.Value, logical format.LogicalTypeValue)
 		return metajson.AppendFloat(json, v.Double(), 64)
 	}
 	return append(base64.StdEncoding.AppendEncode(append(json, '"'), v.ByteArray()), '"')
+}
+
+func isBinary(v parquet.Value) bool {
+	return v.Kind() == parquet.ByteArray || v.Kind() == parquet.FixedLenByteArray
+}
+
+// appendNeededBytes writes bytes that must serve as a name, a caption or a checksum, which
+// base64 would not. Some writers store text as bytes, and a digest is often stored raw.
+func appendNeededBytes(json, value []byte, isChecksum bool) []byte {
+	if _, err := checksum.Parse(string(value)); isChecksum && err != nil {
+		return fmt.Appendf(json, `"%x"`, value)
+	}
+	return metajson.AppendString(json, string(value))
 }
 
 func integer(v parquet.Value) int64 {

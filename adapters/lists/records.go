@@ -58,6 +58,8 @@ type recordReader struct {
 	separator byte
 	// width is the usual number of cells, or 0 while that is unknown.
 	width int
+	// paths is set if rows have paths in place of URLs.
+	paths bool
 	cells []cell
 }
 
@@ -202,7 +204,7 @@ func (r *recordReader) isRow(text string) bool {
 	cells := r.splitBare(text)
 	return len(cells) >= r.width && slices.ContainsFunc(cells, func(c cell) bool {
 		like := likenessOf(c.value)
-		return like == likeURL || like == likeHost && len(cells) == r.width
+		return like == likeURL || like == likeHost && len(cells) == r.width || r.paths && hasExtension(c.value)
 	})
 }
 

@@ -15,13 +15,9 @@ const sampleRows = 200
 
 // guess is a way to read a list, judged from its first lines.
 type guess struct {
-	read func(*lineReader) Reader
+	read func(*lineReader) (Reader, error)
 	// sure is set if the lines are enough to go by.
 	sure bool
-}
-
-func asText(sure bool) guess {
-	return guess{func(lines *lineReader) Reader { return textReader{lines} }, sure}
 }
 
 // openText returns the reader for whichever text format r is in.
@@ -42,7 +38,7 @@ func (s *source) openText(head []byte, r io.Reader) (Reader, error) {
 		return nil, err
 	}
 	lines.putBack(sample)
-	return found.read(lines), nil
+	return found.read(lines)
 }
 
 // sniff reads a sample and judges it. Of a live input it reads no more than it must.
@@ -82,12 +78,14 @@ func (s *source) sniff(lines *lineReader) (guess, []line, error) {
 func (s *source) judge(sample []line) (guess, error) {
 	at := slices.IndexFunc(sample, func(l line) bool { return len(l.content()) > 0 })
 	switch {
+	case s.base != nil && isSums(sample):
+		return s.asSums(), nil
 	case s.Format == formatText:
-		return asText(true), nil
+		return s.asText(s.base == nil || slices.ContainsFunc(sample, func(l line) bool { return hasExtension(string(l.content())) })), nil
 	case at < 0 && s.expectsTable() && len(sample) > 0:
 		return s.judgeTable(sample) // its first column may begin with #
 	case at < 0:
-		return asText(false), nil
+		return s.asText(false), nil
 	case s.Format == formatJSONL:
 		return s.judgeJSON(sample)
 	case s.Format != "":
@@ -101,8 +99,8 @@ func (s *source) judge(sample []line) (guess, error) {
 		return s.judgeJSON(sample)
 	case s.expectsTable():
 		return s.judgeTable(sample)
-	case isOneURL(first) && (s.named == formatText || !hasQuotedCell(first)):
-		return asText(true), nil
+	case s.base == nil && isOneURL(first) && (s.named == formatText || !hasQuotedCell(first)):
+		return s.asText(true), nil
 	case s.named == formatJSONL && strings.ContainsAny(first[:1], `{"`):
 		return s.judgeJSON(sample)
 	}
@@ -112,7 +110,7 @@ func (s *source) judge(sample []line) (guess, error) {
 // expectsTable reports whether anything but its content says that the list is a table.
 func (s *source) expectsTable() bool {
 	format := cmp.Or(s.Format, s.named)
-	return format == formatCSV || format == formatTSV || format == "" && columnNumber(s.URLColumn) > 0
+	return format == formatCSV || format == formatTSV || format == "" && s.numbersColumns()
 }
 
 func isOneURL(text string) bool { return likenessOf(text) != unlikeURL }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"slices"
 	"time"
@@ -25,6 +26,8 @@ type source struct {
 	Options
 	// named is the format that the input's name suggests.
 	named string
+	// base is nil without a BaseURL.
+	base *url.URL
 	// live is set when reading ahead could mean waiting for a writer.
 	live    bool
 	closers []io.Closer
@@ -50,6 +53,7 @@ func (s *source) unwrap(r io.Reader) (Reader, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
+	s.base, _ = parseBase(s.BaseURL) // it was checked, and none gives nil
 	whole := regularFile(r)
 	s.live = whole == nil
 	if _, isFile := r.(*os.File); isFile && s.live {

@@ -16,7 +16,38 @@ type tableReader struct {
 	// keys has the header's names, and is nil without one.
 	keys []string
 	url  int
-	meta metajson.Object
+	// keepURL puts the URL's cell in meta too.
+	keepURL bool
+	meta    metajson.Object
+}
+
+// asTable returns a guess that is not yet sure, and the index of the column of URLs.
+func (s *source) asTable(l layout) (guess, int, error) {
+	columns := l.columns()
+	url, err := s.findURLs(columns)
+	if err != nil {
+		return guess{}, 0, err
+	}
+	table := &tableReader{records: recordReader{separator: l.separator, width: l.width, paths: s.base != nil}, firstLine: l.firstLine, url: url}
+	if l.hasHeader() {
+		for _, c := range l.header.cells {
+			table.keys = append(table.keys, c.value)
+		}
+		table.keys = distinct(table.keys)
+		for i, key := range table.keys {
+			columns[i].name = key
+		}
+	} else if l.width == 1 && (s.Format != "" || s.URLColumn != "" && s.base == nil) {
+		table.records.width = 0 // later rows may have more cells
+	}
+	return guess{read: func(lines *lineReader) (Reader, error) {
+		needs, err := s.findNeeds(columns)
+		if err != nil && (l.hasHeader() || !l.empty) {
+			return nil, err
+		}
+		table.records.lines, table.keepURL = lines, needs.has(url)
+		return s.resolving(needs.wrap(table), columns[url].name), nil
+	}}, url, nil
 }
 
 func (t *tableReader) Next() (Row, error) {
@@ -36,13 +67,15 @@ func (t *tableReader) Next() (Row, error) {
 
 // isComment tells a comment from a row whose first cell begins with #.
 func (t *tableReader) isComment(rec record) bool {
-	return strings.HasPrefix(rec.text, "#") && (t.url == 0 || len(rec.cells) == 1) || isFence(rec.text)
+	// No URL begins so, but a file's name may.
+	cannotBeRow := len(rec.cells) == 1 || t.url == 0 && (!t.records.paths || t.records.width < 2 || isRemark(rec))
+	return strings.HasPrefix(rec.text, "#") && cannotBeRow || isFence(rec.text)
 }
 
 func (t *tableReader) row(rec record) Row {
 	if t.records.width == 1 && len(rec.cells) > 1 && rec.used() > 1 && !rec.cells[0].quoted {
 		// With one column, what looks like a separator is part of the URL.
-		return Row{URL: strings.TrimSpace(rec.text), Line: rec.line}
+		rec.cells = []cell{{value: strings.TrimSpace(rec.text)}}
 	}
 	// A program that quotes in TSV does so for every text, or only where it must.
 	// Other quotes belong to the value.
@@ -50,7 +83,7 @@ func (t *tableReader) row(rec record) Row {
 	for i := range max(len(t.keys), len(rec.cells)) {
 		value := rec.value(i)
 		switch {
-		case i == t.url:
+		case i == t.url && !t.keepURL:
 			continue
 		case i < len(t.keys) && t.keys[i] != "":
 			t.meta.Key(t.keys[i])

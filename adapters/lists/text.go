@@ -8,6 +8,19 @@ import (
 // textReader reads one URL a line.
 type textReader struct{ lines *lineReader }
 
+func (s *source) asText(sure bool) guess {
+	return guess{sure: sure, read: func(lines *lineReader) (Reader, error) {
+		reader := textReader{lines}
+		if _, lack := s.findNeeds(nil); lack != nil {
+			// A list without rows lacks nothing.
+			if _, err := reader.Next(); err == nil {
+				return nil, lack
+			}
+		}
+		return s.resolving(reader, ""), nil
+	}}
+}
+
 func (r textReader) Next() (Row, error) {
 	for {
 		l, err := r.lines.next()

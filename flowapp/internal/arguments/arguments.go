@@ -46,6 +46,8 @@ func Inputs(args []string, stdin io.Reader, options lists.Options) ([]lists.Inpu
 				return nil, &lists.Error{Name: arg, Err: err}
 			}
 			inputs = append(inputs, input)
+		case options.BaseURL != "" && errors.Is(err, fs.ErrNotExist):
+			return nil, fmt.Errorf("cannot read %s: no such file (--base-url takes paths only from lists; if it is a URL, start it with https://)", arg)
 		case lists.StartsWithHost(arg) && !looksLikeFile(arg):
 			urls = append(urls, arg)
 		case errors.Is(err, fs.ErrNotExist):
@@ -53,6 +55,10 @@ func Inputs(args []string, stdin io.Reader, options lists.Options) ([]lists.Inpu
 		default:
 			return nil, &lists.Error{Name: arg, Err: err}
 		}
+	}
+	if len(urls) > 0 && len(options.Needed) > 0 {
+		needed := options.Needed[0]
+		return nil, fmt.Errorf("a URL on the command line has no column %q for %s: put it in a table with that column", needed.Column, needed.Flag)
 	}
 	if len(urls) > 0 {
 		inputs = slices.Insert(inputs, 0, lists.Arguments(urls))
