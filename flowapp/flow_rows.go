@@ -15,10 +15,11 @@ import (
 )
 
 type flowRowsCommand struct {
-	Inputs     []string      `arg:"" name:"url|list|-" help:"A URL, a list, or - for standard input."`
+	Inputs     []string      `arg:"" name:"url|list|-" help:"A URL, a list, a folder of lists, or - for standard input."`
 	Format     string        `placeholder:"NAME" help:"The lists' format: ${formats} (default: found out)."`
 	URLColumn  string        `name:"url-column" placeholder:"NAME" help:"The column with the URLs (default: found out)."`
 	Encoding   string        `placeholder:"NAME" help:"The lists' text encoding, such as windows-1251 (default: found out)."`
+	BaseURL    string        `name:"base-url" placeholder:"URL" help:"Resolve rows that are relative paths against this URL."`
 	Carry      []string      `placeholder:"NAME:TYPE" help:"Columns of the lists to write too, as given to flow spec."`
 	MaxBacklog settings.Size `placeholder:"SIZE" help:"Warn of hosts with more URLs than this, for a pipeline whose backlogs have a limit."`
 }
@@ -38,11 +39,18 @@ func (c *flowRowsCommand) Run(ctx context.Context, p *program) error {
 	if err != nil {
 		return usageError{fmt.Errorf("--carry %w", err)}
 	}
-	inputs, err := arguments.Inputs(c.Inputs, p.stdin, lists.Options{Format: c.Format, URLColumn: c.URLColumn, Encoding: c.Encoding})
+	inputs, err := arguments.Inputs(c.Inputs, p.stdin, lists.Options{Format: c.Format, URLColumn: c.URLColumn, Encoding: c.Encoding, BaseURL: c.BaseURL})
 	if err != nil {
 		return usageError{err}
 	}
-	_, err = unlessInterrupted(ctx, func() (struct{}, error) { return struct{}{}, c.convert(p, inputs, carried) })
+	var all []lists.Input
+	for _, input := range inputs {
+		if input.PassedOver != "" {
+			p.console.Printf("Warning: in %s, these are not read as lists: %s.", input.Name, input.PassedOver)
+		}
+		all = append(all, input.Lists()...)
+	}
+	_, err = unlessInterrupted(ctx, func() (struct{}, error) { return struct{}{}, c.convert(p, all, carried) })
 	return err
 }
 

@@ -81,8 +81,11 @@ func (s *source) searchNeeds(lines *lineReader, keys *jsonKeys) (needs, error) {
 		}
 	}
 	lines.putBack(held)
-	if keys.objects+keys.urls == 0 {
-		return found, nil // a list without rows lacks nothing
+	if lack == nil || s.mayLack || keys.objects+keys.urls == 0 {
+		return found, nil
 	}
-	return found, lack
+	return nil, sparseError{lack}
 }
+
+// sparseError is the lack of a key for which the rows may just have no value.
+type sparseError struct{ error }

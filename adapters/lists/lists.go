@@ -53,8 +53,19 @@ type Input struct {
 	Key string
 	// OnDisk is set for a regular file, whose rows wait for no other program.
 	OnDisk bool
-	// Open may block until the input's first bytes arrive.
+	// Open may block until the input's first bytes arrive. It is nil for a folder.
 	Open func() (Reader, io.Closer, error)
+	// PassedOver names, for people, what a folder has beside its lists.
+	PassedOver string
+	parts      []Input
+}
+
+// Lists returns the lists of a folder, and any other input as it is.
+func (in Input) Lists() []Input {
+	if in.Open == nil {
+		return in.parts
+	}
+	return []Input{in}
 }
 
 // Error means that an input could not be read.
@@ -63,18 +74,20 @@ type Error struct {
 	Err  error
 }
 
-func (e *Error) Error() string {
-	cause := e.Err
-	if pathErr, ok := errors.AsType[*fs.PathError](cause); ok {
-		cause = pathErr.Err
+func (e *Error) Error() string { return fmt.Sprintf("cannot read %s: %v", e.Name, e.cause()) }
+
+// cause is Err without the name.
+func (e *Error) cause() error {
+	if pathErr, ok := errors.AsType[*fs.PathError](e.Err); ok {
+		return pathErr.Err
 	}
-	return fmt.Sprintf("cannot read %s: %v", e.Name, cause)
+	return e.Err
 }
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// Each opens the input and calls yield with every row, until that returns false.
-// Its error is an [*Error].
+// Each opens one of [Input.Lists] and calls yield with every row, until that returns
+// false. Its error is an [*Error].
 func (in Input) Each(yield func(Row) bool) error {
 	reader, closer, err := in.Open()
 	if err != nil {
@@ -96,20 +109,27 @@ func (in Input) Each(yield func(Row) bool) error {
 
 // File is the list in the file at path. Opening it reads the start of the file, and
 // fails if that shows it to be no list, or leaves its layout in doubt.
-func File(path string, options Options) Input {
-	key, err := filepath.Abs(path)
-	if err != nil {
-		key = path
-	}
+func File(path string, options Options) Input { return fileInput(path, source{Options: options}) }
+
+// fileInput opens the file with a copy of pattern each time.
+func fileInput(path string, pattern source) Input {
 	info, err := os.Stat(path)
-	return Input{Name: path, Key: key, OnDisk: err == nil && info.Mode().IsRegular(), Open: func() (Reader, io.Closer, error) {
+	return Input{Name: path, Key: keyOf(path), OnDisk: err == nil && info.Mode().IsRegular(), Open: func() (Reader, io.Closer, error) {
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, nil, err
 		}
-		src := &source{Options: options, named: formatByName(path), closers: []io.Closer{file}}
+		src := pattern
+		src.named, src.closers = formatByName(path), []io.Closer{file}
 		return src.open(file)
 	}}
+}
+
+func keyOf(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
 }
 
 // Stream is the list that r gives. It leaves r open.

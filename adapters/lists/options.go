@@ -21,6 +21,8 @@ type Options struct {
 	BaseURL string
 	// Needed are the columns that a list must have.
 	Needed []Needed
+	// Output is the folder that the run writes to, if any. It is never read as an input.
+	Output string
 }
 
 const (

@@ -40,6 +40,9 @@ func (s *source) openParquet(whole *io.SectionReader, stream io.Reader) (_ Reade
 	if err != nil {
 		return nil, damaged("Parquet", err)
 	}
+	if s.isPart && file.NumRows() == 0 {
+		return nil, errEmptyPart
+	}
 	root, err := (&schema{elements: file.Metadata().Schema}).field(file.Root(), &field{})
 	if err != nil {
 		return nil, err

@@ -68,6 +68,7 @@ func (s *source) sniff(lines *lineReader) (guess, []line, error) {
 			}
 		}
 	}
+	s.sampleIsAll = errors.Is(readErr, io.EOF) && !slices.ContainsFunc(sample, func(l line) bool { return l.bad != nil })
 	found, err := s.judge(sample)
 	if err != nil && readErr != nil && !errors.Is(readErr, io.EOF) {
 		err = readErr

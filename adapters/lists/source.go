@@ -21,13 +21,22 @@ const (
 	headBytes = 512
 )
 
+// errEmptyPart is what opening a table of a folder gives if it has no rows.
+var errEmptyPart = errors.New("it has no rows")
+
 // source is an input that is being opened, and then what must be closed after it.
 type source struct {
 	Options
 	// named is the format that the input's name suggests.
 	named string
+	// isPart is set for a list of a folder, whose columns do not matter if it has no rows.
+	isPart bool
+	// mayLack lets JSON Lines do without a needed key.
+	mayLack bool
 	// base is nil without a BaseURL.
 	base *url.URL
+	// sampleIsAll is set if no line is beyond the sample, and none in it is bad.
+	sampleIsAll bool
 	// live is set when reading ahead could mean waiting for a writer.
 	live    bool
 	closers []io.Closer

@@ -23,6 +23,9 @@ type tableReader struct {
 
 // asTable returns a guess that is not yet sure, and the index of the column of URLs.
 func (s *source) asTable(l layout) (guess, int, error) {
+	if s.isPart && s.sampleIsAll && l.empty {
+		return guess{}, 0, errEmptyPart
+	}
 	columns := l.columns()
 	url, err := s.findURLs(columns)
 	if err != nil {

@@ -72,9 +72,11 @@ func startInbox(ctx context.Context, inputs []lists.Input, hostOf func(string) (
 func (in *inbox) read(ctx context.Context, inputs []lists.Input) error {
 	for _, input := range inputs {
 		in.update(func(d *delivery) { d.onDisk = input.OnDisk })
-		err := input.Each(func(r lists.Row) bool { return in.put(ctx, in.prepare(input.Name, r)) })
-		if err != nil || ctx.Err() != nil {
-			return err
+		for _, list := range input.Lists() {
+			err := list.Each(func(r lists.Row) bool { return in.put(ctx, in.prepare(list.Name, r)) })
+			if err != nil || ctx.Err() != nil {
+				return err
+			}
 		}
 		in.update(func(d *delivery) { d.completed = append(d.completed, input.Key) })
 	}

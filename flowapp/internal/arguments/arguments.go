@@ -17,7 +17,7 @@ import (
 // Inputs returns the arguments' URLs as one input, then their lists in order.
 // An argument that is neither a readable file nor plainly a URL is an error, so
 // that a mistyped file name is not sent to a resolver. A regular file that is no
-// list, or whose layout is in doubt, is a [*lists.Error].
+// list or whose layout is in doubt, and a folder without lists, is a [*lists.Error].
 func Inputs(args []string, stdin io.Reader, options lists.Options) ([]lists.Input, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
@@ -40,6 +40,12 @@ func Inputs(args []string, stdin io.Reader, options lists.Options) ([]lists.Inpu
 			continue
 		}
 		switch info, err := os.Stat(arg); {
+		case err == nil && info.IsDir():
+			input, err := folder(arg, options)
+			if err != nil {
+				return nil, err
+			}
+			inputs = append(inputs, input)
 		case err == nil:
 			input := lists.File(arg, options)
 			if err := check(input, info); err != nil {
@@ -67,9 +73,6 @@ func Inputs(args []string, stdin io.Reader, options lists.Options) ([]lists.Inpu
 }
 
 func check(input lists.Input, info fs.FileInfo) error {
-	if info.IsDir() {
-		return errors.New("it is a folder, not a list of URLs")
-	}
 	if !info.Mode().IsRegular() {
 		return nil // opening a pipe would wait for its writer, and closing it would end it
 	}
