@@ -16,10 +16,12 @@ type column struct {
 	best likeness
 	// shape is that of the value that is most like a path.
 	shape shape
+	// relative is set if a value is no whole URL.
+	relative bool
 }
 
 func (c *column) see(value string) {
-	c.shape = max(c.shape, shapeOf(value))
+	c.shape, c.relative = max(c.shape, shapeOf(value)), c.relative || value != "" && !hasScheme(value)
 	if like := likenessOf(value); like != unlikeURL {
 		c.urls++
 		c.best = max(c.best, like)

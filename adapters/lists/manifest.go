@@ -115,6 +115,12 @@ func isBarePath(rec record) bool {
 	return !strings.ContainsAny(rec.text, " ,;\t") && rec.has(shapeFile, shapeNested)
 }
 
+// isWholeURL reports whether a line would be one URL without a base too.
+func isWholeURL(rec record) bool {
+	text := strings.TrimSpace(rec.text)
+	return likenessOf(text) == likeURL && !hasQuotedCell(text)
+}
+
 // merit orders manifests. The right separator leaves the paths and digests whole.
 func (m manifest) merit() []int {
 	if m.width < 2 {
@@ -137,24 +143,25 @@ func (m manifest) looksLikeTable() bool {
 	// A file's name may hold a comma, but hardly right after an extension or beside a digest.
 	parted := 0
 	for _, rec := range m.rows {
-		leading := record{cells: rec.cells[:len(rec.cells)-1]}
-		parted += count(len(rec.cells) > 1 && (m.separator == '\t' || leading.has(shapeFile) || rec.has(shapeDigest)))
+		afterFile := record{cells: rec.cells[:len(rec.cells)-1]}.has(shapeFile) && !isWholeURL(rec)
+		parted += count(len(rec.cells) > 1 && (m.separator == '\t' || afterFile || rec.has(shapeDigest)))
 	}
 	return 2*parted > len(m.rows)
 }
 
 // doubtAsText returns an error if the lines may hold more than a path each.
 func (m manifest) doubtAsText() error {
-	if m.width > 1 && m.fitting == len(m.rows) {
+	if m.width > 1 && m.fitting == len(m.rows) && !isWholeURL(m.rows[0]) {
 		return errors.New("it has no header, and every line has a '" + string(m.separator) + "': " +
 			"give --format text if that is part of the paths, or --format csv if it parts cells")
 	}
 	for _, rec := range m.rows {
 		words := strings.FieldsFunc(rec.text, func(r rune) bool { return strings.ContainsRune(" \t,;|", r) })
-		if len(words) < 2 || rec.cells[0].quoted || hasScheme(rec.text) && !strings.ContainsAny(rec.text, " \t") {
+		if len(words) < 2 || rec.cells[0].quoted || isWholeURL(rec) {
 			continue
 		}
-		if slices.ContainsFunc(words, isDigest) || hasExtension(words[0]) && !hasExtension(words[len(words)-1]) {
+		aligned := strings.Contains(strings.TrimSpace(rec.text), "  ") && slices.ContainsFunc(words, isNumber) // as ls -l prints
+		if aligned || slices.ContainsFunc(words, isDigest) || hasExtension(words[0]) && !hasExtension(words[len(words)-1]) {
 			return fmt.Errorf("line %d seems to hold more than a path: save the list as CSV with a header, "+
 				"or give --format text if each line is one path", rec.line)
 		}

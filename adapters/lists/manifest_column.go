@@ -17,7 +17,9 @@ func findPathColumn(columns []column) (int, error) {
 		}
 		return found
 	}
-	if urls := where(func(c column) bool { return namingOf(c.name) == namedURL }); len(urls) == 1 {
+	// Beside a column of paths, one of whole URLs is not plainly what the base is meant for.
+	urls := where(func(c column) bool { return namingOf(c.name) == namedURL })
+	if len(urls) == 1 && (columns[urls[0]].relative || len(where(func(c column) bool { return namesPaths(c.name) })) == 0) {
 		return urls[0], nil
 	}
 	// The name of a column of numbers or digests says nothing.

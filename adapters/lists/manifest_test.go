@@ -45,10 +45,18 @@ func TestNoRowOfAManifestIsTakenForAHeaderOrSplit(t *testing.T) {
 	}
 }
 
+func TestWholeURLsAreReadAsWithoutABase(t *testing.T) {
+	wantRows(t, input(t, "list", "http://b.test/a.jpg,w_1\nhttp://b.test/b,c", Options{BaseURL: base}), "http://b.test/a.jpg,w_1", "http://b.test/b,c")
+	wantRows(t, input(t, "list", "url,filename\nhttp://b.test/a,a.txt\nb,b.txt", Options{BaseURL: base}),
+		`http://b.test/a {"filename":"a.txt"}`, base+`b {"filename":"b.txt"}`)
+}
+
 func TestADoubtfulManifestIsRefused(t *testing.T) {
 	for content, says := range map[string]string{
 		"path,filename\ntrain,a.txt":          `"path", "filename" with --url-column`,
 		"name,license_url\na,http://b.test/":  `"name", "license_url" with --url-column`,
+		"path,url\na.txt,http://b.test/a":     `"path", "url" with --url-column`,
+		"2024-01-01 10:00     12 a.txt":       "line 1 seems to hold more than a path",
 		"id,size\n1,2":                        `"id", "size" with --url-column`,
 		"a.png,b.png":                         "1, 2 with --url-column",
 		"Datei,Art\na.txt,x\nb.txt,y":         `--url-column "Datei" if it is a header, or --url-column 1`,
