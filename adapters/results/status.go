@@ -28,6 +28,11 @@ type Status struct {
 	HostsDown int `json:"hosts_down,omitempty"`
 }
 
+// Unfinished reports whether more results may come, from this run or the next.
+func (s Status) Unfinished() bool {
+	return s.Running || s.Error != "" || s.Pending > 0 || len(s.UnreadInputs) > 0
+}
+
 // HostLoad is what is left to do for a host.
 type HostLoad struct {
 	Host    string `json:"host"`

@@ -7,16 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/flowapp/internal/console"
 )
-
-// ErrNoRun means that a path is not an output folder.
-var ErrNoRun = errors.New("holds no run")
 
 // Report is what a folder held at one time. Its JSON form is promised to scripts.
 // Its strings hold no control characters and no credentials.
@@ -67,26 +62,19 @@ type StatusCount struct {
 
 // Read reports on dir as it is now. Results added meanwhile are left out.
 func Read(ctx context.Context, dir string, now time.Time) (*Report, error) {
-	if info, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s %w: there is no such folder", dir, ErrNoRun)
-	} else if err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("%s %w: it is a file; give the folder that --out named", dir, ErrNoRun)
+	folder, err := results.Open(dir)
+	if err != nil {
+		return nil, err
 	}
-	// The status is read first, so that the results are never behind it.
-	status, statusErr := readStatus(filepath.Join(dir, results.StatusFile))
+	defer folder.Close()
 	t := newTally()
-	switch err := t.readFile(ctx, filepath.Join(dir, results.File)); {
-	case errors.Is(err, fs.ErrNotExist) && statusErr != nil:
-		return nil, fmt.Errorf("%s %w: it has no %s", dir, ErrNoRun, results.File)
-	case errors.Is(err, fs.ErrNotExist) && status.Done == 0:
-		// The run has only just begun.
-	case err != nil:
+	if err := t.read(ctx, folder); err != nil {
 		return nil, err
 	}
 
 	r := t.report()
 	r.Dir, r.GeneratedAt, r.State = console.Escape(dir), now.UTC().Truncate(time.Second), Unknown
-	switch {
+	switch status, statusErr := folder.Status, folder.StatusErr; {
 	case statusErr == nil:
 		r.State, r.Pending = stateOf(status, now), pendingOf(status, r.Results+r.UnreadableLines, now)
 		r.Error = console.Escape(redactText(status.Error))

@@ -1,20 +1,14 @@
 package report
 
 import (
-	"encoding/json"
-	"io"
-	"os"
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/flowapp/internal/console"
 )
 
-const (
-	// staleAfter leaves a live run time for a slow commit.
-	staleAfter = 10 * results.StatusInterval
-	maxStatus  = 16 << 20
-)
+// staleAfter leaves a live run time for a slow commit.
+const staleAfter = 10 * results.StatusInterval
 
 // State is how the folder's last run stands.
 type State string
@@ -58,23 +52,13 @@ func (h PendingHost) Wait() string {
 	return ""
 }
 
-func readStatus(path string) (status results.Status, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return status, err
-	}
-	defer file.Close()
-	err = json.NewDecoder(io.LimitReader(file, maxStatus)).Decode(&status)
-	return status, err
-}
-
 func stateOf(status results.Status, now time.Time) State {
 	switch {
 	case status.Running && now.Sub(status.UpdatedAt) <= staleAfter:
 		return Running
 	case status.Running:
 		return Killed
-	case status.Error != "" || status.Pending > 0 || len(status.UnreadInputs) > 0:
+	case status.Unfinished():
 		return Stopped
 	default:
 		return Finished

@@ -1,14 +1,10 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/urlflow/urlflow/adapters/results"
@@ -31,7 +27,7 @@ type tally struct {
 	hosts    *hostTable
 	timeline *timeline
 
-	unreadable, firstUnreadable int64
+	unreadable results.Unreadable
 }
 
 func newTally() *tally {
@@ -43,41 +39,16 @@ func newTally() *tally {
 	}
 }
 
-func (t *tally) readFile(ctx context.Context, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	// A run could add lines as fast as they are read.
-	return t.read(ctx, bufio.NewReaderSize(io.LimitReader(file, info.Size()), int(min(info.Size(), maxLine))))
-}
-
-func (t *tally) read(ctx context.Context, lines *bufio.Reader) error {
-	for number := int64(1); ctx.Err() == nil; number++ {
-		text, err := lines.ReadSlice('\n')
-		for errors.Is(err, bufio.ErrBufferFull) {
-			text = nil
-			_, err = lines.ReadSlice('\n')
-		}
-		if errors.Is(err, io.EOF) {
-			return nil // a line without its end is still being written, or was torn
-		} else if err != nil {
-			return err
-		}
+func (t *tally) read(ctx context.Context, folder *results.Folder) (err error) {
+	t.unreadable, err = folder.Lines(ctx, maxLine, func(text []byte) error {
 		var line results.Line
-		if json.Unmarshal(text, &line) == nil && t.admits(&line) {
-			t.add(&line)
-		} else {
-			t.unreadable++
-			t.firstUnreadable = cmp.Or(t.firstUnreadable, number)
+		if json.Unmarshal(text, &line) != nil || !t.admits(&line) {
+			return results.ErrUnreadable
 		}
-	}
-	return ctx.Err()
+		t.add(&line)
+		return nil
+	})
+	return err
 }
 
 // admits refuses values that no run writes, and that would make a table grow
@@ -124,7 +95,7 @@ func (t *tally) report() *Report {
 		Outcomes:        []OutcomeCount{},
 		Statuses:        []StatusCount{},
 		Throughput:      t.timeline.throughput(),
-		UnreadableLines: t.unreadable,
+		UnreadableLines: t.unreadable.Lines,
 		Notes:           []string{},
 	}
 	for _, outcome := range t.outcomes {
@@ -137,9 +108,9 @@ func (t *tally) report() *Report {
 		r.Statuses = append(r.Statuses, StatusCount{status, t.statuses[status]})
 	}
 	t.hosts.fill(r)
-	if t.unreadable > 0 {
+	if t.unreadable.Lines > 0 {
 		r.note("Left out %s of %s that could not be read, starting at line %d.",
-			plural(t.unreadable, "line"), results.File, t.firstUnreadable)
+			plural(t.unreadable.Lines, "line"), results.File, t.unreadable.First)
 	}
 	return r
 }
