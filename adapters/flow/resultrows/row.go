@@ -18,9 +18,6 @@ import (
 	"github.com/urlflow/urlflow/internal/yson"
 )
 
-// unknown is the outcome of a failure in a row without the column outcome.
-const unknown core.Outcome = "unknown"
-
 // row is a result as its columns give it.
 type row struct {
 	results.Line
@@ -53,7 +50,7 @@ func (r *row) read(node *yson.Node) error {
 	case r.SHA256 != "", r.hasData && r.Error == "": // a required column data is empty after a failure
 		r.Outcome = core.OK
 	default:
-		r.Outcome, r.Error = unknown, cmp.Or(r.Error, "the row has no body, and no column outcome to say why")
+		r.Outcome, r.Error = results.Unknown, cmp.Or(r.Error, "the row has no body, and no column outcome to say why")
 	}
 	return nil
 }
@@ -104,7 +101,7 @@ func (r *row) set(column *yson.Node) (err error) {
 func (r *row) item(withBody bool, hostOf func(string) (string, error)) (item store.Item, err error) {
 	host, _ := hostOf(r.URL)
 	if r.Outcome == core.OK {
-		host = cmp.Or(host, r.Host, string(unknown)) // a body needs a folder
+		host = cmp.Or(host, r.Host, string(results.Unknown)) // a body needs a folder
 		item.Body, err = r.body(withBody)
 	} else {
 		r.Size, r.SHA256 = nil, "" // a required column has a zero
