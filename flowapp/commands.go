@@ -23,10 +23,11 @@ Examples:
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Fetch  fetchCommand  `cmd:"" place:"fetch" help:"Download URLs and lists of URLs. The same command again resumes."`
-	Report reportCommand `cmd:"" help:"Sum up an output folder, also during a run."`
-	Demo   demoCommand   `cmd:"" help:"Download a few sample sites served on loopback. Needs no network."`
-	Flow   struct {
+	Fetch   fetchCommand   `cmd:"" place:"fetch" help:"Download URLs and lists of URLs. The same command again resumes."`
+	Report  reportCommand  `cmd:"" help:"Sum up an output folder, also during a run."`
+	Results resultsCommand `cmd:"" help:"Write the results of an output folder as JSON Lines, CSV, Parquet or URLs."`
+	Demo    demoCommand    `cmd:"" help:"Download a few sample sites served on loopback. Needs no network."`
+	Flow    struct {
 		Spec    flowSpecCommand    `cmd:"" place:"spec" help:"Write the config of a pipeline."`
 		Rows    flowRowsCommand    `cmd:"" help:"Turn URL lists into rows for the input queue."`
 		Launch  flowLaunchCommand  `cmd:"" help:"Start a pipeline on a cluster."`
