@@ -31,7 +31,7 @@ func TestAListWithoutANeededColumnIsRefused(t *testing.T) {
 		`"http://a.test/"`:                    "its columns are 1",
 	} {
 		for _, name := range []string{"list", "-"} {
-			wantRefusal(t, input(t, name, content, needing("nmae")), `it has no column "nmae" for --name-column: `+has)
+			wantRefusal(t, input(t, name, content, needing("title")), `it has no column "title" for --name-column: `+has)
 		}
 	}
 	for _, name := range []string{"a.txt", "a.csv", "a.jsonl"} {
