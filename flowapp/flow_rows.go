@@ -15,13 +15,14 @@ import (
 )
 
 type flowRowsCommand struct {
-	Inputs     []string      `arg:"" name:"url|list|-" help:"A URL, a list, a folder of lists, or - for standard input."`
-	Format     string        `placeholder:"NAME" help:"The lists' format: ${formats} (default: found out)."`
-	URLColumn  string        `name:"url-column" placeholder:"NAME" help:"The column with the URLs (default: found out)."`
-	Encoding   string        `placeholder:"NAME" help:"The lists' text encoding, such as windows-1251 (default: found out)."`
-	BaseURL    string        `name:"base-url" placeholder:"URL" help:"Resolve rows that are relative paths against this URL."`
-	Carry      []string      `placeholder:"NAME:TYPE" help:"Columns of the lists to write too, as given to flow spec."`
-	MaxBacklog settings.Size `placeholder:"SIZE" help:"Warn of hosts with more URLs than this, for a pipeline whose backlogs have a limit."`
+	Inputs         []string      `arg:"" name:"url|list|-" help:"A URL, a list, a folder of lists, or - for standard input."`
+	Format         string        `placeholder:"NAME" help:"The lists' format: ${formats} (default: found out)."`
+	URLColumn      string        `name:"url-column" placeholder:"NAME" help:"The column with the URLs (default: found out)."`
+	Encoding       string        `placeholder:"NAME" help:"The lists' text encoding, such as windows-1251 (default: found out)."`
+	BaseURL        string        `name:"base-url" placeholder:"URL" help:"Resolve rows that are relative paths against this URL."`
+	Carry          []string      `placeholder:"NAME:TYPE" help:"Columns of the lists to write too, as given to flow spec."`
+	ChecksumColumn string        `placeholder:"NAME" help:"The column of checksums to write too, as given to flow spec."`
+	MaxBacklog     settings.Size `placeholder:"SIZE" help:"Warn of hosts with more URLs than this, for a pipeline whose backlogs have a limit."`
 }
 
 // Help is the long part of the command's help.
@@ -39,7 +40,13 @@ func (c *flowRowsCommand) Run(ctx context.Context, p *program) error {
 	if err != nil {
 		return usageError{fmt.Errorf("--carry %w", err)}
 	}
-	inputs, err := arguments.Inputs(c.Inputs, p.stdin, lists.Options{Format: c.Format, URLColumn: c.URLColumn, Encoding: c.Encoding, BaseURL: c.BaseURL})
+	checksums, err := flow.ChecksumColumn(c.ChecksumColumn, carried)
+	if err != nil {
+		return usageError{err}
+	}
+	carried = append(carried, checksums...)
+	reading := settings.Settings{Format: c.Format, URLColumn: c.URLColumn, Encoding: c.Encoding, BaseURL: c.BaseURL, ChecksumColumn: c.ChecksumColumn}
+	inputs, err := arguments.Inputs(c.Inputs, p.stdin, reading.ListOptions())
 	if err != nil {
 		return usageError{err}
 	}

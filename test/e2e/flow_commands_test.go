@@ -19,6 +19,16 @@ func TestFlowRowsFillsInHostsAndWarnsOfOverflow(t *testing.T) {
 	}
 }
 
+func TestFlowRowsWritesChecksums(t *testing.T) {
+	t.Parallel()
+	user := harness.New(t)
+	rows := []string{"flow", "rows", user.WriteFile("files.csv", "path,SHA256\na.zip,00ff\n"), "--base-url", "https://a.test/set", "--checksum-column"}
+	if exit := user.Run(append(rows, "sha256")...).Expect(0); exit.Stdout != `{"host":"a.test","url":"https://a.test/set/a.zip","sha256":"00ff"}`+"\n" || exit.Stderr != "" {
+		t.Errorf("got %s", exit)
+	}
+	user.Run(append(rows, "md5")...).Expect(2, "--checksum-column", "SHA256")
+}
+
 func TestFlowRowsCarriesColumnsOrSaysWhyNot(t *testing.T) {
 	t.Parallel()
 	user := harness.New(t)
