@@ -9,7 +9,7 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/urlflow/urlflow/adapters/lists"
-	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/flowapp/internal/progress"
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
 )
@@ -40,7 +40,12 @@ func (p *program) download(ctx context.Context, s settings.Settings, inputs []li
 		return err
 	}
 	summary.Tell(p.console)
-	failed := summary.Done() - summary.Outcomes[core.OK] - summary.Outcomes[core.RobotsDenied]
+	var failed int64
+	for outcome, count := range summary.Outcomes {
+		if results.Failed(outcome) {
+			failed += count
+		}
+	}
 	if err == nil && s.Fail && failed > 0 {
 		return failedURLs{failed, summary.Done(), s.Out}
 	}

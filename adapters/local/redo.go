@@ -19,10 +19,9 @@ type Selector string
 // UnmarshalText reads a selector in any letter case.
 func (s *Selector) UnmarshalText(text []byte) error {
 	outcomes := []string{}
-	for _, outcome := range core.Outcomes() {
+	for _, outcome := range results.Outcomes() {
 		outcomes = append(outcomes, string(outcome))
 	}
-	outcomes = append(outcomes, "unknown") // which only flow collect gives
 	word := strings.ToLower(strings.TrimSpace(string(text)))
 	// Some sites refuse with statuses of their own, such as 999.
 	if !slices.Contains(outcomes, word) && !regexp.MustCompile(`^([1-9]\d\d|[1-5]xx)$`).MatchString(word) {

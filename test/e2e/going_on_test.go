@@ -141,6 +141,18 @@ func TestTheAdviceMendsTheCommonestFailureWhenPasted(t *testing.T) {
 	}
 }
 
+func TestTheAdviceListsRowsThatAskingAgainWouldNotMend(t *testing.T) {
+	t.Parallel()
+	farm, user := origin.Start(t, 1, http.NotFoundHandler()), harness.New(t)
+	urls := farm.List(2)
+	user.Run(fetch(urls...)...).Expect(0)
+
+	later := user.Run("fetch", "--out", "out").Expect(0, "2 of them with status 404")
+	if listed := paste(t, user, later, "").Expect(0).Stdout; !strings.Contains(listed, urls[0]) || !strings.Contains(listed, urls[1]) {
+		t.Errorf("it listed %q", listed)
+	}
+}
+
 func TestRedoComesFromAVariableOrAFileAndCombinesWithNewInput(t *testing.T) {
 	t.Parallel()
 	farm, user := origin.Start(t, 1, origin.Pages(0)), harness.New(t)
