@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/urlflow/urlflow/adapters/local/internal/commit"
+	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
 	"github.com/urlflow/urlflow/adapters/store"
 	"github.com/urlflow/urlflow/internal/durable"
 )
@@ -21,9 +22,11 @@ func (f *folder) openOutputs(run Config) (err error) {
 	if err := commit.CheckResults(f.results(), f.ledger.Results, f.ledger.Running); err != nil {
 		return err
 	}
+	claims := pebblestate.NewClaims(f.DB)
+	f.closers = append(f.closers, claims.Close)
 	config := store.Config{
 		Kind: f.ledger.Store, Dir: string(f.layout), Sync: f.sync, ShardSize: run.ShardSize, Recovering: f.ledger.Running,
-		Naming: run.Naming, Logger: run.Logger,
+		Naming: run.Naming, Claims: claims, Logger: run.Logger,
 	}
 	if f.Bodies, err = store.Open(config, f.ledger.Bodies); err != nil {
 		return err

@@ -95,6 +95,40 @@ type blackout struct {
 	state *vfs.MemFS
 }
 
+// restore changes to a new folder with what was left, and returns a disk that does not fail.
+func (b blackout) restore(t *testing.T) disk {
+	t.Chdir(t.TempDir())
+	for path, data := range b.files {
+		check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		if data != nil {
+			check(t, os.WriteFile(path, data, 0o600))
+		}
+	}
+	return disk{state: b.state, sync: func(...string) error { return nil }}
+}
+
+// failingDisk notes what a power loss before each sync would leave of the working folder.
+type failingDisk struct {
+	disk
+	blackouts []blackout
+}
+
+func newFailingDisk(t *testing.T) *failingDisk {
+	p := &platter{t: t, contents: map[uint64][]byte{}, entries: map[uint64]map[string]entry{}}
+	root, err := p.identify(".")
+	check(t, err)
+	f, state, random := &failingDisk{}, vfs.NewCrashableMem(), rand.New(rand.NewPCG(1, 2))
+	f.disk = disk{state: state, sync: func(paths ...string) error {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		survivors := vfs.CrashCloneCfg{UnsyncedDataPercent: 50 * random.IntN(3), RNG: random}
+		f.blackouts = append(f.blackouts, blackout{p.image(root.inode, "", map[string][]byte{}), state.CrashClone(survivors)})
+		p.sync(paths...)
+		return nil
+	}}
+	return f
+}
+
 func runOn(t *testing.T, config Config, d disk, urls []string) {
 	t.Helper()
 	r, err := open(config, d)
@@ -122,39 +156,20 @@ func TestNoPowerLossRecordsAResultWithoutItsBody(t *testing.T) {
 			config.Store, config.ShardSize, config.Settings = kind, 7<<10, []byte("first")
 
 			t.Chdir(t.TempDir())
-			p := &platter{t: t, contents: map[uint64][]byte{}, entries: map[uint64]map[string]entry{}}
-			root, err := p.identify(".")
-			check(t, err)
-			state, random := vfs.NewCrashableMem(), rand.New(rand.NewPCG(1, 2))
-			var blackouts []blackout
-			failing := disk{state: state, sync: func(paths ...string) error {
-				p.mu.Lock()
-				defer p.mu.Unlock()
-				survivors := vfs.CrashCloneCfg{UnsyncedDataPercent: 50 * random.IntN(3), RNG: random}
-				blackouts = append(blackouts, blackout{p.image(root.inode, "", map[string][]byte{}), state.CrashClone(survivors)})
-				p.sync(paths...)
-				return nil
-			}}
-			runOn(t, config, failing, urls)
+			failing := newFailingDisk(t)
+			runOn(t, config, failing.disk, urls)
 			config.Redo, config.Lanes.Fetcher = Redo{Transient: true}, fake.Fetcher(fake.Echo)
-			runOn(t, config, failing, urls)
+			runOn(t, config, failing.disk, urls)
 			config.Redo, config.Settings = Redo{Selectors: []Selector{"403"}}, []byte("last")
-			runOn(t, config, failing, nil)
+			runOn(t, config, failing.disk, nil)
 			check(t, failing.sync())
 
-			for _, b := range blackouts {
-				t.Chdir(t.TempDir())
-				for path, data := range b.files {
-					check(t, os.MkdirAll(filepath.Dir(path), 0o700))
-					if data != nil {
-						check(t, os.WriteFile(path, data, 0o600))
-					}
-				}
+			for _, b := range failing.blackouts {
+				mended := b.restore(t)
 				wantBodies(t, b.files[filepath.Join("out", results.File)])
 				if kept, _ := LastSettings("out"); len(b.files[filepath.Join("out", results.File)]) > 0 && string(kept) != "first" && string(kept) != "last" {
 					t.Fatalf("%s: there are results, and the settings are %q", kind, kept)
 				}
-				mended := disk{state: b.state, sync: func(...string) error { return nil }}
 				config.Redo = Redo{}
 				if runOn(t, config, mended, urls); len(readResults(t, "out")) != len(urls) {
 					t.Fatalf("%s: a row that was being redone has lost its result", kind)
@@ -165,8 +180,8 @@ func TestNoPowerLossRecordsAResultWithoutItsBody(t *testing.T) {
 					t.Fatalf("%s: %d of %d URLs are ok after a power loss", kind, ok, len(urls))
 				}
 			}
-			if len(blackouts) < 10 {
-				t.Errorf("%s: only %d moments were tried", kind, len(blackouts))
+			if len(failing.blackouts) < 10 {
+				t.Errorf("%s: only %d moments were tried", kind, len(failing.blackouts))
 			}
 		})
 	}

@@ -47,6 +47,9 @@ type Item struct {
 	Exchange *core.Exchange
 	// ID, if set, names the body in place of its row's id, since the row may have other results.
 	ID results.RowID
+
+	// key, if set, is that of its sample.
+	key string
 }
 
 func (i Item) rowID() results.RowID {
@@ -85,6 +88,8 @@ type Config struct {
 	Recovering bool
 	// Naming has passed its check.
 	Naming Naming
+	// Claims are needed by the kinds that can take names from a list.
+	Claims Claims
 	Logger *slog.Logger
 }
 
@@ -92,15 +97,43 @@ type Config struct {
 func Open(config Config, at Checkpoint) (Store, error) {
 	switch config.Kind {
 	case Files:
-		return newFiles(config), nil
+		return openFiles(config)
 	case WARC:
 		return openShards(config, newWARC(), at)
 	case Tar:
-		return openShards(config, newWebDataset(config), at)
+		return openTar(config, at)
 	case None:
 		return none{}, nil
 	}
 	return nil, fmt.Errorf("unknown store %q: use one of %s", config.Kind, strings.Join(Names(), ", "))
+}
+
+// named reports whether this run or an earlier one takes names from a list. Only then
+// does a store pay for claims.
+func (c Config) named() (bool, error) {
+	if c.Naming.NameColumn != "" {
+		return true, nil
+	}
+	return c.Claims.Begun()
+}
+
+func openFiles(config Config) (Store, error) {
+	if named, err := config.named(); !named {
+		return newFiles(config), err
+	}
+	return newNamedFiles(config), nil
+}
+
+func openTar(config Config, at Checkpoint) (Store, error) {
+	named, err := config.named()
+	if err != nil {
+		return nil, err
+	}
+	s, err := openShards(config, newWebDataset(config), at)
+	if err != nil || !named {
+		return s, err
+	}
+	return newNamedSamples(s), nil
 }
 
 // none keeps no bodies.

@@ -45,6 +45,9 @@ func (w *webDataset) extra(item Item) (size int64) {
 	if w.naming.CaptionColumn != "" {
 		size += int64(2*tarBlock + len(item.Line.Meta))
 	}
+	if item.key != "" {
+		size += 3 * 3 * tarBlock // each file may need an extended header for it
+	}
 	return size
 }
 
@@ -53,7 +56,10 @@ func (w *webDataset) write(ctx context.Context, shard *durable.Log, item Item) e
 	if err != nil {
 		return err
 	}
-	archive, key := tar.NewWriter(shard), item.rowID().Short()
+	archive, key := tar.NewWriter(shard), item.key
+	if key == "" {
+		key = item.rowID().Short()
+	}
 	begin := func(extension string, size int64) error {
 		modified := cmp.Or(item.Line.FetchedAt, time.Now()).Truncate(time.Second)
 		return archive.WriteHeader(&tar.Header{Name: key + extension, Size: size, Mode: 0o644, ModTime: modified})

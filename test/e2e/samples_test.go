@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -76,4 +77,42 @@ func TestNamingThatDoesNotFitTheStoreIsRefused(t *testing.T) {
 	}
 	fetch("--out tar --caption-column a").Expect(0)
 	fetch("--out warc --name-column a").Expect(2, "--name-column needs --store files or tar")
+}
+
+func TestSamplesTakeTheirKeysFromAColumn(t *testing.T) {
+	t.Parallel()
+	site, user := origin.Start(t, 1, origin.Pages(0)).URLs[0], harness.New(t)
+	fetch := func(names []string, flags ...string) harness.Exit {
+		var rows []string
+		for _, name := range names {
+			rows = append(rows, fmt.Sprintf(`{"url":"%s/a.txt","id":%s}`, site, name))
+		}
+		args := []string{"fetch", user.WriteList("list.jsonl", rows), "--out", "out", "--store", "tar", "--allow-private", "--rate", "0", "--quiet"}
+		return user.Run(append(args, flags...)...).Expect(0)
+	}
+	fetch([]string{"0"})
+	usual, _, _ := strings.Cut(slices.Collect(maps.Keys(user.Output("out").Members()))[0], ".")
+	long := strings.Repeat("я", 100)
+	keys := map[string]string{
+		`9007199254740993`: "9007199254740993", `"007"`: "007", `"cat.JPG"`: "cat", `"2301.07"`: "2301_07", `"a.b"`: "a_b",
+		`"./v1.0/my dog.png"`: "v1.0/my dog", `".hidden"`: "_hidden", `"` + long + `"`: long,
+	}
+	if exit := fetch(slices.Collect(maps.Keys(keys)), "--name-column", "id"); exit.Stderr != "" {
+		t.Errorf("good names gave: %s", exit.Stderr)
+	}
+	refused := []string{`"Cat.png"`, `"a_b"`, `"` + usual + `"`, `null`, `"../x"`, `"__meta__/x"`, `"\u001b[2J"`, `"` + long + long[:40] + `"`}
+	if exit := fetch(refused, "--name-column", "id"); strings.Count(exit.Stderr, "is not used") != len(refused) || strings.Contains(exit.Stderr, "\x1b") {
+		t.Errorf("bad names gave: %s", exit.Stderr)
+	}
+
+	user.Output("out").CheckStore("tar")
+	members := user.Output("out").Members()
+	for name, key := range keys {
+		if !strings.Contains(members[key+".json"], `"id":`+name) {
+			t.Errorf("%s does not have the key %s", name, key)
+		}
+	}
+	if want := 2 * (1 + len(keys) + len(refused)); len(members) != want {
+		t.Errorf("the shards have %d files, want %d", len(members), want)
+	}
 }
