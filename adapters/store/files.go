@@ -19,7 +19,7 @@ type files struct {
 	config Config
 	// unsynced holds the files and folders changed since the last Sync.
 	unsynced map[string]bool
-	// made holds the folders that are known to be there, and whose parents are among those.
+	// made holds the folders that have been written to since then, and so are there.
 	made map[string]bool
 }
 
