@@ -10,12 +10,6 @@ import (
 	"github.com/urlflow/urlflow/adapters/store"
 )
 
-// These belong to the format, like those of format.go.
-const (
-	claimPrefix   = 'n' // key of a name: the id of its row, and the name
-	claimerPrefix = 'o' // id of a row: the name that it has claimed. Alone: the folder keeps claims
-)
-
 func claimKey(key string) []byte   { return append([]byte{claimPrefix}, key...) }
 func claimerKey(row []byte) []byte { return append([]byte{claimerPrefix}, row...) }
 

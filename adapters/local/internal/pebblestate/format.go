@@ -20,13 +20,15 @@ const FormatVersion = 2
 // A key's first byte says what it holds. Numbers in keys are 8 bytes, big-endian,
 // and times are Unix nanoseconds. Numbers in values are varints.
 const (
-	ledgerPrefix = 'c' // alone: the ledger, as JSON
-	shardPrefix  = 'f' // path of a sealed shard: its length
-	hostPrefix   = 'h' // host: its header
-	inputPrefix  = 'i' // key of an input not read to its end: no value
-	queuePrefix  = 'q' // host, 0, ready time, id: an entry
-	seenPrefix   = 's' // id of a row, or of a collected result: no value
-	timerPrefix  = 't' // trigger, host: no value
+	ledgerPrefix  = 'c' // alone: the ledger, as JSON
+	shardPrefix   = 'f' // path of a sealed shard: its length
+	hostPrefix    = 'h' // host: its header
+	inputPrefix   = 'i' // key of an input not read to its end: no value
+	claimPrefix   = 'n' // key of a body's name: the id of its row, and the name
+	claimerPrefix = 'o' // id of a row: the name that it has claimed. Alone: the folder keeps claims
+	queuePrefix   = 'q' // host, 0, ready time, id: an entry
+	seenPrefix    = 's' // id of a row, or of a collected result: no value
+	timerPrefix   = 't' // trigger, host: no value
 )
 
 // Ledger is written with every commit.
