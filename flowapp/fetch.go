@@ -16,7 +16,7 @@ import (
 )
 
 type fetchCommand struct {
-	Inputs   []string          `arg:"" optional:"" name:"url|list|-" help:"A URL, a list (text, CSV, TSV, JSON Lines or Parquet; gzip or zstd too), or - for standard input."`
+	Inputs   []string          `arg:"" optional:"" name:"url|list|-" help:"A URL, a list (text, CSV, TSV, JSON Lines or Parquet; gzip or zstd too), a folder of lists, or - for standard input."`
 	Settings settings.Settings `embed:""`
 }
 
@@ -29,7 +29,8 @@ Examples:
 	urlflow fetch https://example.com/a.pdf example.org
 	urlflow fetch urls.txt --out pages --rate 5
 	grep '[.]jpg$' urls.txt | urlflow fetch - --max-body 8MiB
-	urlflow fetch images.parquet --store tar
+	urlflow fetch images.parquet --store tar --accept 'image/*' --caption-column caption
+	urlflow fetch files.csv --base-url https://example.com/set --name-column path --checksum-column sha256
 	urlflow fetch --retry-failed --out pages
 	urlflow fetch --redo too_large --max-body 0 --out pages
 	urlflow fetch http://127.0.0.1:8000/ --allow-net 127.0.0.1
@@ -62,6 +63,7 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 	if err != nil {
 		return usageError{err}
 	}
+	arguments.Warn(inputs, p.console.Logger())
 	err = p.download(ctx, s, inputs)
 	if interrupted(ctx, err) {
 		if errors.Is(err, local.ErrCutShort) {
