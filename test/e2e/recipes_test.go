@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"compress/gzip"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
@@ -38,28 +39,81 @@ func cook(t *testing.T, heading string) *harness.User {
 func TestRecipeForWebDataset(t *testing.T) {
 	t.Parallel()
 	var failed atomic.Bool
-	image := func(url string) string { return "\xff\xd8\xff\xe0" + origin.Body(url) }
-	farm := origin.Start(t, 2, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/robots.txt" && !failed.Swap(true) {
-			w.WriteHeader(http.StatusBadGateway)
-			return
-		}
+	farm := origin.Start(t, 1, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "image/jpeg")
-		fmt.Fprint(w, image("http://"+r.Host+r.RequestURI))
+		switch path := r.URL.Path; {
+		case path == "/flaky" && !failed.Swap(true):
+			w.WriteHeader(http.StatusBadGateway)
+		case path == "/gone.jpg" || path == "/robots.txt":
+			fmt.Fprint(w, "<html>Not found</html>")
+		case path == "/really-png.jpg":
+			fmt.Fprint(w, "\x89PNG\r\n\x1a\n")
+		default:
+			w.Header().Set("X-Robots-Tag", r.URL.RawQuery)
+			fmt.Fprint(w, "\xff\xd8\xff\xe0")
+		}
 	}))
-	user, urls, rows := cook(t, "A captioned"), farm.List(5), []string{"caption,url"}
-	for i, url := range urls {
-		rows = append(rows, fmt.Sprintf(`"a cat, number %d",%s`, i, url))
+	user, site := cook(t, "A captioned"), farm.URLs[0]
+	if err := os.Mkdir(user.Path("images"), 0o700); err != nil {
+		t.Fatal(err)
 	}
-	user.WriteList("images.csv", rows)
-	user.Run().Expect(0, "1 of them had failed before")
+	user.WriteFile("images/_SUCCESS", "")
+	user.WriteFile("images/notes.md", "# Cats")
+	user.WriteFile("images/part-00000.csv", fmt.Sprintf("caption,url\n\"a cat, asleep\",%s/a.jpg\n=a cat,%[1]s/gone.jpg\na cat,%[1]s/flaky\n", site))
+	user.WriteFile("images/part-00001.csv", fmt.Sprintf("caption,url\na cat,%s/really-png.jpg\na cat,%[1]s/b.jpg?noai\n", site))
+	user.Run().Expect(0, "notes.md", "Going on with the last run's settings")
 
 	out := user.Output("dataset")
-	out.AllOK(urls, image)
 	shard := out.Read("tar/" + filepath.Base(out.CheckStore("tar")[0]))
-	if strings.Count(shard, ".jpg\x00") != 10 || strings.Count(shard, `"meta":{"caption":"a cat, number `) != 10 {
-		t.Error("the shard does not have ten captioned images")
+	for part, want := range map[string]int{".jpg\x00": 2, ".png\x00": 1, ".txt\x00": 3, "\x00a cat, asleep\x00": 1, "Not found": 0} {
+		if got := strings.Count(shard, part); got != want {
+			t.Errorf("the shard has %q %d times, want %d", part, got, want)
+		}
 	}
+	if failures := user.Output(".").Read("failed.csv"); !strings.Contains(failures, "/gone.jpg,") || strings.Contains(failures, "/flaky") {
+		t.Errorf("failed.csv is\n%s", failures)
+	}
+}
+
+func TestRecipeForAMirror(t *testing.T) {
+	t.Parallel()
+	const size = 1 << 20
+	tree := map[string]string{"README.md": "# A set", "train/part 1.tar.gz": origin.Noise(1, size), "test/labels.csv": "id,label\n"}
+	large := origin.NewFile(tree["train/part 1.tar.gz"], origin.Break{At: size / 3}, origin.Break{At: size * 2 / 3})
+	var spoiled, lost atomic.Bool
+	farm := origin.Start(t, 1, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch content := tree[strings.TrimPrefix(r.URL.Path, "/set/")]; {
+		case content == "" || lost.Load():
+			http.NotFound(w, r)
+		case len(content) == size:
+			large.ServeHTTP(w, r)
+		case r.URL.Path == "/set/README.md" && !spoiled.Swap(true):
+			fmt.Fprint(w, "# A stale set")
+		default:
+			fmt.Fprint(w, content)
+		}
+	}))
+	user, manifest := cook(t, "A mirror"), "path,size,sha256\n"
+	for path, content := range tree {
+		manifest += fmt.Sprintf("%s,%d,%x\n", path, len(content), sha256.Sum256([]byte(content)))
+	}
+	user.WriteFile("files.csv", manifest)
+	user.Env = append(user.Env, "SOURCE="+farm.URLs[0]+"/set")
+	user.Run().Expect(0, "checksum_mismatch")
+
+	out := user.Output("mirror")
+	out.CheckFiles()
+	for path, content := range tree {
+		if out.Read("files/"+path) != content {
+			t.Errorf("%s differs", path)
+		}
+	}
+	if large.Cost() != 1 {
+		t.Errorf("the large file cost %.2f times its size", large.Cost())
+	}
+	lost.Store(true)
+	user.WriteFile("files.csv", manifest+"new.zip,1,\n")
+	user.Run().Expect(3, "1 of 4 URLs failed")
 }
 
 func TestRecipeForWARC(t *testing.T) {
