@@ -8,11 +8,12 @@ import (
 )
 
 const (
-	// The library holds a row group, and a page of each column, until they are full.
-	groupBytes    = 32 << 20
-	allPagesBytes = 4 << 20
+	// The library holds a row group, and a page of each column, until they are full. It
+	// keeps a note of each to the end, so small ones would make its memory grow.
+	groupBytes = 32 << 20
+	pageBytes  = 128 << 10
 	// It is given the values of this many cells, or this much text, at a time.
-	batchCells = 16 << 10
+	batchCells = 64 << 10
 	batchBytes = 1 << 20
 )
 
@@ -33,7 +34,7 @@ func newParquetEncoder(out io.Writer, t *table) *parquetEncoder {
 		parquet.DataPageVersion(1),
 		parquet.DataPageStatistics(false),
 		parquet.Compression(&zstd.Codec{Level: zstd.SpeedFastest}),
-		parquet.PageBufferSize(allPagesBytes/len(t.columns)),
+		parquet.PageBufferSize(pageBytes),
 	)
 	return &parquetEncoder{writer: writer, table: t, batch: make([][]parquet.Value, len(t.columns))}
 }

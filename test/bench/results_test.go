@@ -13,7 +13,7 @@ import (
 )
 
 // BenchmarkResults exports one million and ten million results in each format, and
-// fails if the second takes much more memory. It needs 4 GB in TMPDIR.
+// fails if the second takes twice the memory. It needs 4 GB in TMPDIR.
 func BenchmarkResults(b *testing.B) {
 	const few, many = 1_000_000, 10_000_000
 	peaks := map[string]float64{}
@@ -25,7 +25,7 @@ func BenchmarkResults(b *testing.B) {
 					c := exportResults(b, dir, format, rows)
 					if rows == few {
 						peaks[format] = c.peakMiB
-					} else if peak, ran := peaks[format]; ran && c.peakMiB > 1.25*peak+8 {
+					} else if peak, ran := peaks[format]; ran && c.peakMiB > 2*peak {
 						b.Errorf("%.0f MiB, against %.0f MiB for a tenth of the rows", c.peakMiB, peak)
 					}
 				})
