@@ -1,4 +1,4 @@
-// Package outfile writes the file that a user names for a report or an export:
+// Package outfile writes the file that a user names for an export:
 // whole or not at all, and never over anything of a run's.
 package outfile
 
