@@ -24,7 +24,8 @@ func TestLiveAddressIsFoundBehindDeadOnes(t *testing.T) {
 					origin.StartDeafOn(t, net.JoinHostPort(addresses[i], port))
 				}
 			}
-			names := origin.StartDNS(t, func(string) origin.Answer { return origin.Answer{IPv4: append(addresses, firstHost)} })
+			answer := origin.Answer{IPv4: append(addresses, firstHost)}
+			names := origin.StartDNS(t, func(string) origin.Answer { return answer })
 			// No address is given up within the test's patience.
 			client := newClient(t, httpfetch.Config{Resolver: names.Resolver(), ConnectTimeout: time.Hour, Timeout: time.Hour})
 
