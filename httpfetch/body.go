@@ -91,8 +91,11 @@ func (d *download) rewind() error {
 // decodes reports whether the sink gets other bytes than those that are sent. A part of a
 // coded stream cannot be decoded.
 func (d *download) decodes(resp *http.Response) bool {
-	return len(resp.Header["Content-Encoding"]) > 0 && (!d.fetcher.config.NoDecode || d.forRobots) &&
-		(resp.StatusCode != http.StatusPartialContent || !isPart(resp.Header))
+	return d.decodesFrom(resp.Header["Content-Encoding"]) && (resp.StatusCode != http.StatusPartialContent || !isPart(resp.Header))
+}
+
+func (d *download) decodesFrom(labels []string) bool {
+	return len(labels) > 0 && (!d.fetcher.config.NoDecode || d.forRobots) && len(decode.Codings(labels)) > 0
 }
 
 func (d *download) copyDecoded(resp *http.Response, wire *transport.Body) (saved int64, err error) {

@@ -63,7 +63,7 @@ func (d *download) awaitOrigin(failed *failure.Error) {
 	if answered := d.lastAnswer(d.at); answered.After(since) {
 		since = answered
 	}
-	if h.Action == hostpolicy.GiveUp || retries == 0 && d.result.Attempts > 0 || d.result.Attempts > retries && time.Since(since) >= d.terms(d.at).Patience {
+	if h.Action == hostpolicy.GiveUp || retries == 0 && d.tries() > 0 || d.result.Attempts > retries && time.Since(since) >= d.terms(d.at).Patience {
 		d.fail(failed)
 		return
 	}

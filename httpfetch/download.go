@@ -70,6 +70,8 @@ type attempt struct {
 	hopBegan time.Time
 	// asksForRest is set if that request is for the rest of the partial body.
 	asksForRest bool
+	// asksForWhole is set once such a request has failed. The part stays until a body comes.
+	asksForWhole bool
 	// mayLeave is set if the URL may be deferred for a crowd at the present hop.
 	mayLeave bool
 	cookies  cookies
@@ -130,8 +132,7 @@ func (d *download) try(ctx context.Context) error {
 	case !d.goesOn && (isDeferred(err) || isFailure && failed.Stage == failure.Untried && d.result.FetchedAt.IsZero()):
 		d.result.Attempts--
 	case d.goesOn && (isDeferred(err) || isFailure && failed.Transient) && d.brokeRecord():
-		d.result.Attempts--
-		d.note.Reached = d.partial.size
+		d.restoreRetries()
 	}
 	if isFailure && ctx.Err() == nil {
 		d.blame(failed)

@@ -27,13 +27,13 @@ func (d *download) hop(ctx context.Context) (location string, err error) {
 }
 
 // request makes the exchange again, spending no attempt, while a failure is this
-// machine's, a trial holds it back, or its answer may be another's or does not fit the
-// partial body.
+// machine's, a trial holds it back, its answer may be another's, or it cannot get the
+// rest of the partial body.
 func (d *download) request(ctx context.Context) (location string, err error) {
 	f := d.fetcher
 	var waited time.Duration
 	for {
-		if d.asksForRest = d.partial.continuesAt(d.at); !d.partial.resumable() {
+		if d.asksForRest = !d.asksForWhole && d.partial.continuesAt(d.at); !d.partial.resumable() {
 			if err := d.rewind(); err != nil {
 				return "", err
 			}
@@ -44,6 +44,7 @@ func (d *download) request(ctx context.Context) (location string, err error) {
 		if err := d.awaitTrial(ctx); err != nil {
 			return "", err
 		}
+		held := d.partial.size
 		if location, err = d.exchange(ctx); err == nil {
 			return location, nil
 		}
@@ -52,6 +53,10 @@ func (d *download) request(ctx context.Context) (location string, err error) {
 		}
 		if errors.Is(err, transport.ErrInDoubt) || errors.Is(err, errNotTheRest) {
 			d.partial.giveUp()
+			continue
+		}
+		if d.asksForRest && d.partial.size == held && d.mayRefuseRanges(err) && ctx.Err() == nil {
+			d.asksForWhole = true
 			continue
 		}
 		if fault, ok := failure.AsMachine(err); ok {
@@ -142,9 +147,6 @@ func (d *download) receive(x *transport.Exchange, resp *http.Response, mayPass b
 		d.cookies.keep(d.at, resp.Header["Set-Cookie"])
 		d.due = retryTime(resp.Header)
 		return location, nil
-	}
-	if d.asksForRest && refusesRange(resp.StatusCode) {
-		return "", errNotTheRest
 	}
 	failed := statusFailure(resp.StatusCode, mayPass)
 	if d.forRobots && resp.StatusCode/100 == 5 {

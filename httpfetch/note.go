@@ -35,8 +35,10 @@ type note struct {
 	// Probes counts the attempts that are put down to an outage, beyond the first.
 	// They leave the URL its retries.
 	Probes int `json:"probes,omitempty"`
-	// Reached is how many bytes the body had at the last wait that cost it no attempt.
+	// Reached is how many bytes the body had at the last wait that cost it no attempt,
+	// and Before how many attempts the URL had spent before the first such wait.
 	Reached int64 `json:"reached,omitempty"`
+	Before  int   `json:"before,omitempty"`
 }
 
 func checksum(start weburl.Target) uint32 { return crc32.ChecksumIEEE([]byte(start.String())) }
@@ -56,7 +58,7 @@ func readNote(text string, start weburl.Target) note {
 // writeNote returns nothing if there is nothing to remember. Unless keepHop is set,
 // the next attempt begins the chain again.
 func (d *download) writeNote(keepHop bool) string {
-	n := note{Restarted: d.note.Restarted, FailedAt: d.note.FailedAt, Probes: d.note.Probes, Reached: d.note.Reached}
+	n := note{Restarted: d.note.Restarted, FailedAt: d.note.FailedAt, Probes: d.note.Probes, Reached: d.note.Reached, Before: d.note.Before}
 	if keepHop && d.hops > 0 && d.canStoreHop() {
 		n.Hop, n.Hops, n.Status = d.at.String(), d.hops, d.redirectStatus
 		n.LostCookies = d.cookies.wereSet() || d.lostCookies

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/decode"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
@@ -77,26 +78,15 @@ func (p *partial) askForRest(header http.Header) {
 	v := p.head.Version
 	header.Set("Range", "bytes="+strconv.FormatInt(p.size, 10)+"-")
 	header.Set("If-Range", cmp.Or(v.ETag, v.LastModified))
-	if v.ContentEncoding == "" {
+	if len(decode.Codings([]string{v.ContentEncoding})) == 0 {
 		header.Set("Accept-Encoding", "identity")
 	}
 }
 
-// refusesRange reports whether a status may be a server's way to say that it gives no parts.
-func refusesRange(status int) bool {
-	switch status {
-	case http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusPreconditionFailed,
-		http.StatusRequestedRangeNotSatisfiable, http.StatusNotImplemented:
-		return true
-	}
-	return false
-}
-
-// isReplacedBy reports whether a 2xx answer to a request for the rest is a whole body.
-// Some servers send a part with a 200.
+// isReplacedBy reports whether a 2xx answer to a request for the rest is surely a whole
+// body. Some servers send a part with a 200, and say nothing of it.
 func (p *partial) isReplacedBy(resp *http.Response) bool {
-	return resp.StatusCode != http.StatusPartialContent && !isPart(resp.Header) &&
-		(p.head.Size == 0 || resp.ContentLength != p.head.Size-p.size)
+	return resp.StatusCode == http.StatusOK && !isPart(resp.Header) && p.head.Size > 0 && resp.ContentLength == p.head.Size
 }
 
 // joins returns the part that an answer holds, if it follows the partial body and is

@@ -21,7 +21,7 @@ func (d *download) takeUpPartial() error {
 	}
 	d.partial.size, d.partial.head = sink.Resume()
 	// That call may have had other settings.
-	if d.partial.size > 0 && (d.partial.head.Version.ContentEncoding != "" && !d.fetcher.config.NoDecode || d.fetcher.headers.private.Fields["Range"] != nil) {
+	if d.partial.size > 0 && (d.decodesFrom([]string{d.partial.head.Version.ContentEncoding}) || d.fetcher.headers.private.Fields["Range"] != nil) {
 		return d.rewind()
 	}
 	return nil
@@ -74,6 +74,31 @@ func (d *download) advanced(err error, reached int64) bool {
 // wait. To go by the part alone would never end with a sink that does not keep it.
 func (d *download) brokeRecord() bool {
 	return d.queue != nil && d.partial.resumable() && d.partial.size-d.note.Reached >= fairShare
+}
+
+// restoreRetries takes back the attempts that have failed since the body began, or a few
+// bad moments in a day would end a large file.
+func (d *download) restoreRetries() {
+	if d.note.Reached == 0 {
+		d.note.Before = d.result.Attempts - 1
+	}
+	d.result.Attempts, d.note.Reached = d.note.Before, d.partial.size
+	d.note.Probes = min(d.note.Probes, d.note.Before)
+	d.triedBefore = d.tries()
+}
+
+// mayRefuseRanges reports whether a request for the rest has failed in a way that would end
+// the URL, and that a request for the whole might not meet. Firewalls and download scripts
+// refuse a Range with any status, or by closing the connection.
+func (d *download) mayRefuseRanges(err error) bool {
+	switch failed, ok := failure.As(err); {
+	case !ok || failed.Stage > failure.Unanswered || d.pause != nil:
+		return false
+	case failed.Transient:
+		return d.result.Attempts > d.fetcher.config.Retries && !d.brokeRecord()
+	default:
+		return failed.Outcome == core.HTTPError || failed.Outcome == core.BadResponse
+	}
 }
 
 // fetchRest goes on with an attempt whose body broke off with an error, for as long as

@@ -98,6 +98,12 @@ func TestTwoVersionsAreNeverSpliced(t *testing.T) {
 		"no range":                  {[]string{tag}, reply(206, next[8:], "ETag", `"1"`), false},
 		"the rest with a 200":       {[]string{tag}, reply(200, next[8:], "ETag", `"1"`), false},
 		"a coded rest":              {[]string{tag}, rest("8-15/16", next[8:], "ETag", `"1"`, "Content-Encoding", "gzip"), false},
+		"the same, of no length":    {[]string{tag}, chunked(reply(200, next[8:], "ETag", `"1"`)), false},
+		"a piece with a 200":        {[]string{tag}, reply(200, next[8:12], "ETag", `"2"`), false},
+		"204":                       {[]string{tag}, reply(204, "", "ETag", `"1"`), false},
+		"403":                       {[]string{tag}, reply(403, ""), false},
+		"404":                       {[]string{tag}, reply(404, ""), false},
+		"a label that is no coding": {[]string{tag, "Content-Encoding: UTF-8"}, rest("8-15/16", old[8:], "ETag", `"1"`, "Content-Encoding", "UTF-8"), true},
 		"416":                       {[]string{tag}, reply(416, ""), false},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -147,7 +153,7 @@ func TestBreaksWithoutAnEndAreGivenUp(t *testing.T) {
 		step        func(from int) int
 		maxRequests int
 	}{
-		"no progress":       {func(from int) int { return max(1000-from, 0) }, 4},
+		"no progress":       {func(from int) int { return max(1000-from, 0) }, 5},
 		"a byte at a time":  {func(int) int { return 1 }, 104},
 		"from 0 every time": {nil, 6},
 	} {
@@ -170,6 +176,46 @@ func TestBreaksWithoutAnEndAreGivenUp(t *testing.T) {
 				t.Errorf("%d requests", requests)
 			}
 		})
+	}
+}
+
+func TestAServerThatFailsOnEveryRangeIsAskedForTheWhole(t *testing.T) {
+	t.Parallel()
+	for name, refusal := range map[string]http.Handler{"500": reply(500, ""), "503": reply(503, ""), "closed": origin.Raw("")} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			content := origin.Noise(3, fileSize)
+			file := origin.NewFile(content, origin.Break{At: fileSize / 2})
+			farm := origin.Start(t, 1, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if r.Header.Get("Range") != "" {
+					refusal.ServeHTTP(w, r)
+					return
+				}
+				file.ServeHTTP(w, r)
+			}))
+			user, urls := harness.New(t), []string{farm.URLs[0] + "/f"}
+			download(user, urls, "--retries", "1")
+			user.Output("out").AllOK(urls, func(string) string { return content })
+		})
+	}
+}
+
+func TestProgressRestoresTheRetries(t *testing.T) {
+	t.Parallel()
+	content := origin.Noise(3, fileSize)
+	file := origin.NewFile(content, origin.Break{At: fileSize / 2}, origin.Break{At: fileSize * 5 / 8}, origin.Break{At: fileSize * 6 / 8})
+	var asked atomic.Int64
+	farm := origin.Start(t, 1, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if asked.Add(1)%3 != 1 {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		file.ServeHTTP(w, r)
+	}))
+	user, urls := harness.New(t), []string{farm.URLs[0] + "/f"}
+	download(user, urls, "--ignore-robots", "--retries", "1")
+	if user.Output("out").AllOK(urls, func(string) string { return content }); file.Cost() != 1 {
+		t.Errorf("it cost %.2f times its size", file.Cost())
 	}
 }
 
@@ -211,7 +257,7 @@ func TestProgressThatIsLostIsNotFreeTwice(t *testing.T) {
 	file := origin.NewFile(origin.Noise(3, fileSize), slices.Repeat([]origin.Break{{At: 100_000}}, 10)...)
 	farm := origin.Start(t, 1, afterEachBreak(file, reply(502, "")))
 	urls := []string{farm.URLs[0] + "/f"}
-	if got := download(harness.New(t), urls, "--ignore-robots", "--retries", "0")[urls[0]]; got.Status != 502 || got.Attempts != 1 || len(farm.Requests()) != 4 {
+	if got := download(harness.New(t), urls, "--ignore-robots", "--retries", "0")[urls[0]]; got.Outcome != "truncated" || got.Attempts != 1 || len(farm.Requests()) != 5 {
 		t.Errorf("after %d requests, got %+v", len(farm.Requests()), got)
 	}
 }
