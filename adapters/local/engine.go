@@ -57,6 +57,8 @@ type engine struct {
 	reading   bool
 	inputErr  error
 	ration    ration
+	// lackedCell is set once a row without the column of checksums has been warned of.
+	lackedCell bool
 
 	backlogs backlogs
 	survey   survey

@@ -7,6 +7,7 @@ import (
 	"github.com/urlflow/urlflow/adapters/internal/metajson"
 	"github.com/urlflow/urlflow/adapters/lanes"
 	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
+	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
 )
 
@@ -70,7 +71,12 @@ func (h *host) Emit(finished lanes.Finished) (err error) {
 
 func (h *host) Cell(entry core.Entry, column string) (string, error) {
 	meta, err := h.Meta(entry)
-	cell, _ := metajson.Cell(meta, column)
+	cell, found := metajson.Cell(meta, column)
+	if e := h.engine; !found && err == nil && !e.lackedCell {
+		// A list is checked as it is read, but queued rows may be older than the flag.
+		e.lackedCell = true
+		e.config.Logger.Warn("bodies are not checked where their rows lack the column of checksums", "column", column, "first", results.Redact(entry.URL))
+	}
 	return cell, err
 }
 

@@ -65,6 +65,13 @@ func TestChecksums(t *testing.T) {
 	}
 }
 
+func TestAChecksumColumnThatQueuedRowsLackIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	user := harness.New(t)
+	download(user, []string{origin.Start(t, 1, routes{"/a": atFirst(1, reply(404, ""), text("a"))}).URLs[0] + "/a"})
+	user.Run(fetch("--redo", "404", "--checksum-column", "sha265", "--quiet")...).Expect(0, "not checked", "sha265")
+}
+
 func TestRobotsTagsAreObeyedOnlyIfNamed(t *testing.T) {
 	t.Parallel()
 	tagged := func(tag string) http.Handler { return reply(200, "a page", "X-Robots-Tag", tag) }
