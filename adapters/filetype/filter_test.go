@@ -81,6 +81,8 @@ func TestBytesDecideAndLabelsFillIn(t *testing.T) {
 		{drawing, "text/plain", "image/svg+xml */*", "image/* text/plain"},
 		{"\ufeff<!DOCTYPE svg>\n<svg>", "image/svg+xml", "image/svg+xml", "image/*"},
 		{unknown, "image/jpeg", "application/octet-stream", "image/*"},
+		{unknown, "image/jfif", "", "image/*"},
+		{unknown, "image/*", "", "image/*"},
 		{unknown, "image/x-tga", "image/* image/x-tga", "image/png"},
 		{unknown, "text/plain", "", "text/*"},
 		{docx, "", word + " application/zip application/x-zip-compressed", "application/pdf"},

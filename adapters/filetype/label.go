@@ -20,7 +20,7 @@ func essence(contentType string) string {
 // canonical returns one name for all the names of a type.
 func canonical(name string) string {
 	switch name {
-	case "image/jpeg", "image/jpg", "image/pjpeg":
+	case "image/jpeg", "image/jpg", "image/pjpeg", "image/jfif", "image/x-jpeg", "image/x-jpg":
 		return "image/jpeg"
 	case "image/png", "image/x-png":
 		return "image/png"
@@ -65,7 +65,7 @@ func allows(found *mimetype.MIME, start []byte, label string) bool {
 	switch {
 	case name == binary:
 		// A type that has a mark would have been found.
-		return labelled == nil || !isMedia(label) && isA(labelled, plain) && isNearlyText(start)
+		return labelled == nil && !strings.HasSuffix(label, "/*") || !isMedia(label) && isA(labelled, plain) && isNearlyText(start)
 	case !isA(found, plain):
 		return isWrapper(name) && !strings.HasPrefix(label, "image/") &&
 			(isA(labelled, name) || name == zip && strings.HasSuffix(label, "+zip"))
