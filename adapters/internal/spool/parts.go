@@ -24,7 +24,7 @@ const (
 )
 
 // Parts is a folder with the starts of large bodies, which outlast a deferral and a
-// kill. It is a cache: whatever is missing or damaged there is downloaded again. It is
+// kill. It is a cache: whatever a crash has lost or torn there is downloaded again. It is
 // safe for concurrent use.
 //
 // A part is a file of bytes and a note. Its name is never used again, so that no note
