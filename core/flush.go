@@ -89,16 +89,19 @@ func (f *flush) hasRoom() bool {
 // download left that could yet succeed.
 func (f *flush) hopeless() bool { return f.policy.givenUp(f.batch) && !f.outstanding }
 
-// giveUp ends the entries at the front if their host is hopeless.
+// giveUp ends the entries of a hopeless host, as many as the commit takes. No download
+// will wake the host for the rest, so a window at a time would take hours.
 func (f *flush) giveUp() error {
-	if !f.hopeless() || f.ports.State.Len() == 0 {
-		return nil
+	for f.hopeless() && f.ports.State.Len() > 0 {
+		entries, err := f.ports.State.First(f.ports.Downloads.Window())
+		for i := 0; err == nil && i < len(entries) && f.hasRoom(); i++ {
+			err = f.finish(entries[i], f.throttled(f.batch.Host, Result{Attempts: entries[i].Attempts}))
+		}
+		if err != nil || len(entries) == 0 {
+			return err
+		}
 	}
-	entries, err := f.ports.State.First(f.ports.Downloads.Window())
-	for i := 0; err == nil && i < len(entries) && f.hasRoom(); i++ {
-		err = f.finish(entries[i], f.throttled(f.batch.Host, Result{Attempts: entries[i].Attempts}))
-	}
-	return err
+	return nil
 }
 
 // postpone stores the wait that a download asked for, or gives up if that would be

@@ -80,12 +80,11 @@ func TestHostIsGivenUpJustPastMaxPause(t *testing.T) {
 	h.expectPause(time.Minute, 20*time.Second)
 	h.expectWait(20 * time.Second)
 
-	untried := []string{"b", "c", "d", "e"} // more than one window
+	untried := []string{"b", "c", "d", "e"} // more than one window, and all in one firing
 	for _, url := range untried {
 		h.arrive(url)
 	}
 	h.refuse("a", ownHost, time.Nanosecond)
-	h.expectWait(0)
 	h.expectThrottled("a", ownHost, 429, 1)
 	for _, url := range untried {
 		h.expectThrottled(url, ownHost, 0, 0)
