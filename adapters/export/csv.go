@@ -35,6 +35,9 @@ func (e *csvEncoder) write(r *row) error {
 		case e.table.columns[i].kind == doubleKind && string(cell) == `"-Infinity"`:
 			// To a spreadsheet the bare word is a formula, and to DuckDB an apostrophe makes the column text.
 			e.line = append(e.line, " -Infinity"...)
+		case e.table.columns[i].kind == doubleKind && shapeOf(cell)&smallInteger != 0:
+			// A reader that took the column for integers by its first rows would round the rest.
+			e.line = append(append(e.line, cell...), ".0"...)
 		default:
 			text := cell.text()
 			e.line = appendCSVText(e.line, text, needsQuotes(text))

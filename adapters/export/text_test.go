@@ -37,6 +37,13 @@ func TestCSVCells(t *testing.T) {
 	}
 }
 
+func TestWholeNumbersAmongDoublesHaveAFractionInCSV(t *testing.T) {
+	got := asCSV(t, withMeta(`{"d":1,"n":1}`, `{"d":-2,"n":-2}`, `{"d":1e3,"n":3}`, `{"d":"NaN","n":4}`))
+	if !slices.Equal(got.cells["d"], []string{"1.0", "-2.0", "1e3", "NaN"}) || !slices.Equal(got.cells["n"], []string{"1", "-2", "3", "4"}) {
+		t.Errorf("d is %q, and n %q", got.cells["d"], got.cells["n"])
+	}
+}
+
 func TestURLsAreALineEachAndAList(t *testing.T) {
 	const next = "http://b.test/c,d"
 	for _, c := range []struct {
