@@ -10,17 +10,17 @@ import (
 
 	"github.com/urlflow/urlflow/adapters/export"
 	"github.com/urlflow/urlflow/adapters/results"
-	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/flowapp/internal/console"
 	"github.com/urlflow/urlflow/flowapp/internal/outfile"
 )
 
+// resultsCommand splits Outcome in the filter, since the parser would drop an empty name.
 type resultsCommand struct {
-	Dir     string         `arg:"" help:"The output folder of a fetch."`
-	Format  string         `placeholder:"NAME" help:"jsonl, csv, parquet or urls (default: by the extension of FILE, or jsonl)."`
-	Outcome []core.Outcome `placeholder:"NAME" help:"Take the results with this outcome. May be repeated."`
-	Failed  bool           `help:"Take the results that fetch --fail counts as failures."`
-	Output  string         `short:"o" placeholder:"FILE" help:"Write to this file instead of standard output."`
+	Dir     string   `arg:"" help:"The output folder of a fetch."`
+	Format  string   `placeholder:"NAME" help:"jsonl, csv, parquet or urls (default: by the extension of FILE, or jsonl)."`
+	Outcome []string `sep:"none" placeholder:"NAME" help:"Take the results with this outcome. May be repeated."`
+	Failed  bool     `help:"Take the results that fetch --fail counts as failures."`
+	Output  string   `short:"o" placeholder:"FILE" help:"Write to this file instead of standard output."`
 }
 
 // Help is the long part of the command's help.
@@ -33,7 +33,7 @@ Examples:
 	urlflow results urlflow-out --outcome ok --format csv > done.csv
 	urlflow results urlflow-out --failed --format urls > again.txt
 
-Exit status: 0 all is written; 1 it could not be; 2 wrong usage, or no output folder; 130 interrupted.`
+Exit status: 0 all is written; 1 it could not be; 2 wrong usage, or no output folder; 130 interrupted; 141 the reader of standard output stopped early.`
 }
 
 // Run reads the folder, and changes nothing of the run's.

@@ -126,14 +126,15 @@ func TestFilters(t *testing.T) {
 		lines += fmt.Sprintf(`{"url":%q,"outcome":%[1]q}`+"\n", outcome)
 	}
 	for _, c := range []struct {
-		outcomes []core.Outcome
+		outcomes []string
 		failed   bool
 		want     string
 	}{
 		{nil, false, "ok robots_denied timeout unknown of_a_later_release"},
 		{nil, true, "timeout unknown of_a_later_release"},
-		{[]core.Outcome{"unknown", "ok"}, false, "ok unknown"},
-		{[]core.Outcome{"robots_denied"}, true, "robots_denied timeout unknown of_a_later_release"},
+		{[]string{"unknown", "ok"}, false, "ok unknown"},
+		{[]string{"Timeout, OK"}, false, "ok timeout"},
+		{[]string{"robots_denied"}, true, "robots_denied timeout unknown of_a_later_release"},
 	} {
 		filter, err := NewFilter(c.outcomes, c.failed)
 		check(t, err)

@@ -15,16 +15,23 @@ type Filter struct {
 	failed   bool
 }
 
-// NewFilter admits these outcomes and, if failed is set, every failure besides.
-func NewFilter(outcomes []core.Outcome, failed bool) (Filter, error) {
-	for _, outcome := range outcomes {
+// NewFilter admits the outcomes with these names, in any letter case, and, if failed is
+// set, every failure besides. One string may hold several names, parted by commas.
+func NewFilter(names []string, failed bool) (Filter, error) {
+	if len(names) == 0 {
+		return Filter{failed: failed}, nil
+	}
+	var outcomes []core.Outcome
+	for name := range strings.SplitSeq(strings.Join(names, ","), ",") {
+		outcome := core.Outcome(strings.ToLower(strings.TrimSpace(name)))
 		if !slices.Contains(results.Outcomes(), outcome) {
 			var known []string
 			for _, o := range results.Outcomes() {
 				known = append(known, string(o))
 			}
-			return Filter{}, fmt.Errorf("--outcome %q: must be one of %s", outcome, strings.Join(known, ", "))
+			return Filter{}, fmt.Errorf("--outcome %q: must be one of %s", name, strings.Join(known, ", "))
 		}
+		outcomes = append(outcomes, outcome)
 	}
 	return Filter{outcomes, failed}, nil
 }

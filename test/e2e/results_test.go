@@ -124,6 +124,7 @@ func TestResultsRefusesWrongUsage(t *testing.T) {
 	user := withResults(t, plainResult, 1)
 	user.Run("results", "nowhere").Expect(2, "nowhere", "no such folder")
 	user.Run("results", "out", "--outcome", "failed").Expect(2, `"failed"`, "ok, http_error", "unknown")
+	user.Run("results", "out", "--outcome", "").Expect(2, `--outcome ""`)
 	user.Run("results", "out", "--format", "xml").Expect(2, `"xml"`, "parquet")
 	user.Run("results", "out", "-o", "a.csv.gz").Expect(2, "a.csv.gz", "--format")
 	user.Run("results", "out", "-o", "nowhere/a.csv").Expect(2, "nowhere")
@@ -144,7 +145,7 @@ func TestResultsEndsQuietlyWhenItsReaderDoes(t *testing.T) {
 	}
 	first, _ := bufio.NewReader(pipe).ReadString('\n')
 	pipe.Close()
-	if _ = command.Wait(); first != plainResult+"\n" || stderr.Len() > 0 || command.ProcessState.ExitCode() > 0 {
+	if _ = command.Wait(); first != plainResult+"\n" || stderr.Len() > 0 || command.ProcessState.String() != "signal: broken pipe" {
 		t.Errorf("read %q; then %s: %s", first, command.ProcessState, &stderr)
 	}
 }
