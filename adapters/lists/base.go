@@ -82,12 +82,12 @@ func (r resolver) Next() (Row, error) {
 }
 
 func (r resolver) resolve(text string) string {
-	// S3 and others read a plus in a path as a space.
 	relative := &url.URL{Path: text}
-	relative.RawPath = strings.ReplaceAll(relative.EscapedPath(), "+", "%2B")
 	if !r.literal {
 		relative = reference(text)
 	}
+	// S3 and others read a plus in a path as a space.
+	relative.RawPath = strings.ReplaceAll(relative.EscapedPath(), "+", "%2B")
 	resolved := r.base.ResolveReference(relative)
 	resolved.Fragment = ""
 	resolved.RawQuery = strings.Trim(relative.RawQuery+"&"+r.base.RawQuery, "&")

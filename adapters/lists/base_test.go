@@ -16,6 +16,7 @@ func TestPathsAreResolvedUnderTheBase(t *testing.T) {
 		"data.zip":              base + "data.zip",
 		"example.com/README.md": base + "example.com/README.md",
 		"my file é.txt":         base + "my%20file%20%C3%A9.txt",
+		"a+b.txt":               base + "a%2Bb.txt",
 		"100%.txt":              base + "100%25.txt",
 		"no#1.txt":              base + "no%231.txt",
 		"what?.txt":             base + "what%3F.txt",
@@ -34,11 +35,11 @@ func TestPathsAreResolvedUnderTheBase(t *testing.T) {
 }
 
 func TestOnlyAColumnOfFilesIsTakenLiterally(t *testing.T) {
-	const rows = "a%20b.txt\nget?id=3\nc++.txt"
-	for _, header := range []string{"", "url\n", "href\n"} {
-		wantRows(t, input(t, "list", header+rows, Options{BaseURL: base}), base+"a%20b.txt", base+"get?id=3", base+"c++.txt")
+	const rows = "a%20b.txt\nget?id=3+4"
+	for name, header := range map[string]string{"list": "", "list.csv": "url\n", "list.tsv": "href\n"} {
+		wantRows(t, input(t, name, header+rows, Options{BaseURL: base}), base+"a%20b.txt", base+"get?id=3+4")
 	}
-	wantRows(t, input(t, "list", "path\n"+rows, Options{BaseURL: base}), base+"a%2520b.txt", base+"get%3Fid=3", base+"c%2B%2B.txt")
+	wantRows(t, input(t, "list", "path\n"+rows, Options{BaseURL: base}), base+"a%2520b.txt", base+"get%3Fid=3%2B4")
 }
 
 func TestTheBaseIsAFolderUnlessItIsNamedAsAList(t *testing.T) {

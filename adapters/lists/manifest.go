@@ -78,8 +78,13 @@ func (s *source) findManifestHeader(records []record) int {
 		if i+1 < len(records) {
 			next = records[i+1]
 		}
+		oneColumn := len(rec.cells) == 1 || len(next.cells) == 1
+		// In a text list, what looks like a title or a column's name may well be a file.
+		if oneColumn && !s.isSaidToBeTable() && (i > 0 || !s.headsTextList(rec)) {
+			continue
+		}
 		isRow := func(above record) bool {
-			if len(rec.cells) == 1 || len(next.cells) == 1 {
+			if oneColumn {
 				return !isTitle(above)
 			}
 			return above.filled() >= rec.filled() && above.has(shapeFile, shapeDigest)
@@ -89,6 +94,10 @@ func (s *source) findManifestHeader(records []record) int {
 		}
 	}
 	return best
+}
+
+func (s *source) headsTextList(rec record) bool {
+	return slices.ContainsFunc(rec.cells, func(c cell) bool { return folded(c.value) == "path" || s.isFlagged(c.value) })
 }
 
 // namesColumns reports whether rec has a name that a flag gives, or that manifests use.

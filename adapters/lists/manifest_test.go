@@ -29,6 +29,9 @@ func TestAManifestIsReadHoweverItWasSaved(t *testing.T) {
 func TestNoRowOfAManifestIsTakenForAHeaderOrSplit(t *testing.T) {
 	for content, want := range map[string][]string{
 		"LICENSE\nkey\ndata.zip\nSmith, J.pdf":     {"LICENSE", "key", "data.zip", "Smith,%20J.pdf"},
+		"My Documents\nfiles\nz.txt":               {"My%20Documents", "files", "z.txt"},
+		"My Documents\npath\nz.txt":                {"My%20Documents", "path", "z.txt"},
+		"files\nz.txt":                             {"files", "z.txt"},
 		"path\nSmith, J.pdf\na;b.txt":              {"Smith,%20J.pdf", "a;b.txt"},
 		"LICENSE,3\na.txt,4\nb.txt,5":              {`LICENSE {"column_2":"3"}`, `a.txt {"column_2":"4"}`, `b.txt {"column_2":"5"}`},
 		"a.txt;0,5\nb.txt;1,5":                     {`a.txt {"column_2":"0,5"}`, `b.txt {"column_2":"1,5"}`},
@@ -43,6 +46,10 @@ func TestNoRowOfAManifestIsTakenForAHeaderOrSplit(t *testing.T) {
 			wantRows(t, input(t, name, content, Options{BaseURL: base}), want...)
 		}
 	}
+}
+
+func TestAFlagNamesTheHeaderOfATextList(t *testing.T) {
+	wantRows(t, input(t, "list.txt", "files\nz.txt", Options{BaseURL: base, URLColumn: "files"}), base+"z.txt")
 }
 
 func TestWholeURLsAreReadAsWithoutABase(t *testing.T) {

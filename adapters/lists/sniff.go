@@ -110,8 +110,13 @@ func (s *source) judge(sample []line) (guess, error) {
 
 // expectsTable reports whether anything but its content says that the list is a table.
 func (s *source) expectsTable() bool {
+	return s.isSaidToBeTable() || s.Format == "" && s.named == "" && s.numbersColumns()
+}
+
+// isSaidToBeTable goes by --format, or else by the file's name.
+func (s *source) isSaidToBeTable() bool {
 	format := cmp.Or(s.Format, s.named)
-	return format == formatCSV || format == formatTSV || format == "" && s.numbersColumns()
+	return format == formatCSV || format == formatTSV
 }
 
 func isOneURL(text string) bool { return likenessOf(text) != unlikeURL }
