@@ -16,12 +16,13 @@ type column struct {
 	best likeness
 	// shape is that of the value that is most like a path.
 	shape shape
-	// relative is set if a value is no whole URL.
-	relative bool
+	// whole is set if a value is a whole URL, and relative if one is not.
+	whole, relative bool
 }
 
 func (c *column) see(value string) {
 	c.shape, c.relative = max(c.shape, shapeOf(value)), c.relative || value != "" && !hasScheme(value)
+	c.whole = c.whole || hasScheme(value)
 	if like := likenessOf(value); like != unlikeURL {
 		c.urls++
 		c.best = max(c.best, like)
@@ -78,6 +79,14 @@ func columnNumber(option string) int {
 
 // findURLs returns the index of the column of URLs.
 func (s *source) findURLs(columns []column) (int, error) {
+	i, err := s.chooseColumn(columns)
+	if err != nil {
+		return 0, err
+	}
+	return i, s.missingBase(columns[i])
+}
+
+func (s *source) chooseColumn(columns []column) (int, error) {
 	switch i := matchColumn(columns, s.URLColumn); {
 	case s.URLColumn == "" && s.base != nil:
 		return findPathColumn(columns)

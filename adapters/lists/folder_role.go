@@ -49,12 +49,16 @@ func describesFolder(stem string) bool {
 		slices.Contains([]string{"dataset_info", "dataset_infos", "datapackage", "croissant", "requirements"}, stem)
 }
 
-// doubtAbout returns why a file is not plainly a list, or nothing if it is one or is empty.
+// doubtAbout returns why a file is not plainly a list, or nothing if it is one, sound or
+// not, or is empty.
 func doubtAbout(path string, options Options) string {
 	// A list that lacks a column is to be refused, not passed over.
 	probe := source{Options: options, isPart: true}
 	probe.Needed = nil
 	rows, err := firstRows(fileInput(path, probe), sampleRows)
+	if errors.As(err, new(listFault)) {
+		return ""
+	}
 	if cause, ok := errors.AsType[*Error](err); ok {
 		return cause.cause().Error()
 	}

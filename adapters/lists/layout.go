@@ -39,7 +39,7 @@ func (s *source) judgeTable(sample []line) (guess, error) {
 	slices.SortStableFunc(layouts, func(a, b layout) int { return slices.Compare(b.merit(), a.merit()) })
 	best := layouts[0]
 	if declared == 0 && !s.expectsTable() && !s.looksLikeTable(best) {
-		return s.asText(best.hasWholeRow() && best.couldBeText()), nil
+		return s.asText(best.hasWholeRow() && best.couldBeText()), s.missingBase(best.columns()[0])
 	}
 	if len(layouts) > 1 && s.Format == "" {
 		if err := s.doubt(best, layouts[1]); err != nil {

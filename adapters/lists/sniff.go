@@ -81,6 +81,8 @@ func (s *source) judge(sample []line) (guess, error) {
 	switch {
 	case s.base != nil && isSums(sample):
 		return s.asSums(), nil
+	case (s.Format == "" || !s.isPlainList()) && isSumsOfPaths(sample):
+		return guess{}, errSumsWithoutBase
 	case s.Format == formatText:
 		return s.asText(s.base == nil || slices.ContainsFunc(sample, func(l line) bool { return hasExtension(string(l.content())) })), nil
 	case at < 0 && s.expectsTable() && len(sample) > 0:

@@ -42,6 +42,13 @@ type source struct {
 	closers []io.Closer
 }
 
+// isPlainList reports whether the list is given by itself, without a base or a needed
+// column. Output folders know its rows by URL and meta, so how it is read must not change.
+func (s *source) isPlainList() bool { return !s.isPart && s.base == nil && len(s.Needed) == 0 }
+
+// listFault is an error in what is plainly meant as a list, so a folder does not pass it over.
+type listFault struct{ error }
+
 func (s *source) open(r io.Reader) (Reader, io.Closer, error) {
 	reader, err := s.unwrap(r)
 	if err != nil {
