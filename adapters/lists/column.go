@@ -126,7 +126,19 @@ func findColumn(columns []column) (int, error) {
 	case most == 0:
 		return 0, fmt.Errorf("no column begins with URLs: choose one of %s with --url-column, and give --base-url if it holds paths", listColumns(columns, all))
 	}
-	return 0, fmt.Errorf("several columns hold URLs: choose one of %s with --url-column", listColumns(columns, left))
+	return 0, rivalry("several columns hold URLs", columns, left)
+}
+
+// rivalry is the error for several columns that would each do. A few stray URLs under
+// other names, as in a dataset's description, do not show a file to be a list.
+func rivalry(cause string, columns []column, rivals []int) error {
+	err := fmt.Errorf("%s: choose one of %s with --url-column", cause, listColumns(columns, rivals))
+	for _, i := range rivals {
+		if c := columns[i]; c.urls > 1 || namingOf(c.name) >= namedLikeURL || namesPaths(c.name) {
+			return listFault{err}
+		}
+	}
+	return err
 }
 
 // matchColumn returns the index of the column that a flag gives by name or else by number, or -1.

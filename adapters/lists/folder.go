@@ -40,7 +40,7 @@ type folder struct {
 	parts        []Input
 	hasEmptyPart bool
 	// Spark leaves out the keys that are null, perhaps in all of a part. So the lack of
-	// a needed key counts only if no part has it.
+	// a key that a flag names counts only if no part has it.
 	lack      error
 	hasNeeded bool
 	// explained has what was passed over for a reason, and others what is plainly no list.
@@ -52,6 +52,8 @@ func (f *folder) add(path string) error {
 	case noList:
 		f.passOver(path, "")
 		return nil
+	case packedList:
+		return &Error{path, fmt.Errorf("it is compressed as %s, and only gzip and zstd are read: unpack it, or move it out of the folder", filepath.Ext(path))}
 	case perhapsList:
 		if doubt := doubtAbout(path, f.options); doubt != "" {
 			f.passOver(path, doubt)

@@ -3,6 +3,7 @@ package lists
 import (
 	"cmp"
 	"errors"
+	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,6 +17,7 @@ const (
 	noList      role = iota
 	perhapsList      // its rows decide
 	surelyList       // if it cannot be read, the folder is refused
+	packedList       // in a compression that is not read
 )
 
 // partName matches how Spark, Hadoop, Hive and Hugging Face number their parts.
@@ -25,6 +27,8 @@ func roleOf(name string) role {
 	bare := unpackedName(name)
 	extension := filepath.Ext(bare)
 	switch {
+	case isOtherPacking(extension) && roleOf(strings.TrimSuffix(bare, extension)) != noList:
+		return packedList
 	case partName.MatchString(bare) && (extension == "" || isNamedList(name)):
 		return surelyList
 	case !isNamedList(name):
@@ -37,16 +41,20 @@ func roleOf(name string) role {
 	return perhapsList
 }
 
+func isOtherPacking(extension string) bool {
+	return slices.Contains([]string{".bz2", ".xz", ".lzma", ".snappy", ".sz", ".lz4", ".lzo", ".deflate", ".br"}, extension)
+}
+
 func isNamedList(name string) bool {
 	return formatByName(name) != "" || isNamedParquet(name)
 }
 
 // describesFolder knows the documents that come with a dataset. They may be full of URLs.
 func describesFolder(stem string) bool {
-	words := wordsOf(stem)
-	return slices.Contains(words, "readme") ||
-		len(words) > 0 && slices.Contains([]string{"license", "licence", "copying", "notice", "authors", "citation", "changelog"}, words[0]) ||
-		slices.Contains([]string{"dataset_info", "dataset_infos", "datapackage", "croissant", "requirements"}, stem)
+	return slices.Contains([]string{
+		"readme", "license", "licence", "copying", "notice", "authors", "citation", "changelog",
+		"dataset_info", "dataset_infos", "datapackage", "croissant", "requirements",
+	}, stem)
 }
 
 // doubtAbout returns why a file is not plainly a list, or nothing if it is one, sound or
@@ -56,7 +64,7 @@ func doubtAbout(path string, options Options) string {
 	probe := source{Options: options, isPart: true}
 	probe.Needed = nil
 	rows, err := firstRows(fileInput(path, probe), sampleRows)
-	if errors.As(err, new(listFault)) {
+	if errors.As(err, new(listFault)) || errors.As(err, new(*fs.PathError)) {
 		return ""
 	}
 	if cause, ok := errors.AsType[*Error](err); ok {

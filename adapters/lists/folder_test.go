@@ -85,6 +85,7 @@ func TestTheRowsOfTextAndJSONDecideWhetherItIsAList(t *testing.T) {
 	files := map[string]string{
 		"a.txt": "http://a.test/1.jpg", "b.json": `{"url":"http://a.test/2","n":1}`,
 		"README.txt": "http://a.test/paper.pdf", "classes.txt": "cat\ndog", "notes.txt": "Taken from\nhttp://a.test/\nlast year",
+		"about.json": `{"homepage":"http://a.test/","license":"http://a.test/mit"}`, "md5.txt": digest + "  a",
 		"info.json": `{"homepage":"http://a.test/","n":1}`, "stats.json": "{\n\"n\": 1\n}",
 	}
 	for _, options := range []Options{{}, {BaseURL: base}} {
@@ -101,6 +102,21 @@ func TestAPartOfJSONLinesMayLackAKeyThatAnotherHas(t *testing.T) {
 	wantFolder(t, map[string]string{
 		"part-0.json": `{"url":"http://a.test/1"}`, "part-1.json": `{"url":"http://a.test/2","name":"x"}`,
 	}, needing("name"), "1", "2")
+}
+
+func TestAPartOfJSONLinesMayLackTheKeyOfURLs(t *testing.T) {
+	files := map[string]string{"part-0.json": `{"page_url":"http://a.test/0"}`, "part-1.json": `{"image_url":"http://a.test/1"}`}
+	const noURL = "."
+	wantFolder(t, files, Options{URLColumn: "image_url"}, noURL, "1")
+	if _, err := Folder(folderOf(t, files), Options{URLColumn: "link"}, noOutput); err == nil || !strings.Contains(err.Error(), `no column "link"`) {
+		t.Errorf("with a key that no part has: error = %v", err)
+	}
+}
+
+func TestOnlyAWholeStemNamesADocument(t *testing.T) {
+	wantFolder(t, map[string]string{
+		"AUTHORS.txt": "http://a.test/0", "authors_2020.txt": "http://a.test/1", "notice_urls.txt": "http://a.test/2",
+	}, Options{}, "1", "2")
 }
 
 func TestAPartThatBeginsWithBlankRowsIsNotEmpty(t *testing.T) {
@@ -120,6 +136,10 @@ func TestAFolderIsRefusedWithTheCause(t *testing.T) {
 		"b.csv: no such file":                    {"a.csv": good, "b.csv": "-> gone"},
 		`b.txt: it has no column "name"`:         {"a.csv": good, "b.txt": "http://a.test/"},
 		`part-1.json: it has no column "name"`:   {"part-0.json": "", "part-1.json": `{"url":"http://a.test/"}`},
+		"b.json.gz: its gzip data is damaged":    {"a.csv": good, "b.json.gz": gzipped(`{"url":"http://a.test/"}`)[:20]},
+		"b.json: several columns hold URLs":      {"a.csv": good, "b.json": `{"page_url":"http://a.test/","image_url":"http://a.test/"}`},
+		"part-1.csv.bz2: it is compressed as":    {"a.csv": good, "part-1.csv.bz2": "BZh"},
+		"part-2.snappy: it is compressed as":     {"a.csv": good, "part-2.snappy": "x"},
 		"more than 16 folders deep":              {strings.Repeat("d/", maxFolderDepth+1) + "a.csv": good},
 	} {
 		if _, err := Folder(folderOf(t, files), needing("name"), noOutput); err == nil || !strings.Contains(err.Error(), says) {

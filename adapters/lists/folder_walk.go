@@ -63,7 +63,7 @@ func (w *walker) enter(path string, above []fs.FileInfo) error {
 		if isDir || isNamedList(name) {
 			w.passOver(path, "its name begins with _")
 		}
-	case err != nil && roleOf(name) == surelyList:
+	case err != nil && roleOf(name) >= surelyList:
 		return &Error{path, err}
 	case isDir && w.isOutput(path):
 		w.passOver(path, "an output folder of urlflow")

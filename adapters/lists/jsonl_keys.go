@@ -47,8 +47,14 @@ func (s *source) judgeJSON(sample []line) (guess, error) {
 		return guess{}, errors.New("no line is a JSON object, so it is not JSON Lines: put each on one line with jq -c, or give its --format")
 	}
 	key, sure := "url", keys.urls > 0
-	if len(keys.columns) > 0 {
+	lacksURLs := s.URLColumn != "" && columnNumber(s.URLColumn) == 0 && matchColumn(keys.columns, s.URLColumn) < 0
+	if lacksURLs && s.mayLack {
+		key = s.URLColumn
+	} else if len(keys.columns) > 0 {
 		url, err := s.findURLs(keys.columns)
+		if lacksURLs {
+			return guess{}, sparseError{err}
+		}
 		if err != nil {
 			return guess{}, err
 		}

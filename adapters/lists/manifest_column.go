@@ -38,7 +38,7 @@ func findPathColumn(columns []column) (int, error) {
 	case len(rivals) == 1 && (hinted(columns[rivals[0]]) || columns[rivals[0]].shape == shapeFile):
 		return rivals[0], nil
 	case len(rivals) > 1:
-		return 0, fmt.Errorf("several columns may hold the paths: choose one of %s with --url-column", listColumns(columns, rivals))
+		return 0, rivalry("several columns may hold the paths", columns, rivals)
 	}
 	return 0, fmt.Errorf("no column plainly holds paths: choose one of %s with --url-column", listColumns(columns, everyIndex(columns)))
 }

@@ -56,7 +56,7 @@ func (u unpacker) Read(p []byte) (int, error) {
 
 func damaged(format string, err error) error {
 	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
-		return fmt.Errorf("its zstd window is over %d MiB: pipe it through zstd -dc --long=31", maxWindow>>20)
+		return listFault{fmt.Errorf("its zstd window is over %d MiB: pipe it through zstd -dc --long=31", maxWindow>>20)}
 	}
-	return fmt.Errorf("its %s data is damaged or cut short (%v)", format, err) //nolint:errorlint // an EOF in here must not pass for the end
+	return listFault{fmt.Errorf("its %s data is damaged or cut short (%v)", format, err)} //nolint:errorlint // an EOF in here must not pass for the end
 }

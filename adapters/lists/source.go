@@ -31,7 +31,7 @@ type source struct {
 	named string
 	// isPart is set for a list of a folder, whose columns do not matter if it has no rows.
 	isPart bool
-	// mayLack lets JSON Lines do without a needed key.
+	// mayLack lets JSON Lines do without a key that a flag names.
 	mayLack bool
 	// base is nil without a BaseURL.
 	base *url.URL
