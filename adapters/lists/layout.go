@@ -78,7 +78,7 @@ func (s *source) separators(sample []line) (separators string, declared int) {
 
 // records returns those of a sample that are not blank.
 func (s *source) records(sample []line, separator byte) (records []record) {
-	for reader := (recordReader{lines: replay(sample), separator: separator, paths: s.base != nil}); ; {
+	for reader := (recordReader{lines: replay(sample), separator: separator, quoting: s.quoting(), paths: s.base != nil}); ; {
 		rec, err := reader.next()
 		if err != nil {
 			return records // the sample has ended

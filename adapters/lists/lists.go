@@ -57,7 +57,9 @@ type Input struct {
 	Open func() (Reader, io.Closer, error)
 	// PassedOver names, for people, what a folder has beside its lists.
 	PassedOver string
-	parts      []Input
+	// Warning says how the list may be misread, once [Input.Judge] has looked.
+	Warning string
+	parts   []Input
 }
 
 // Lists returns the lists of a folder, and any other input as it is.
@@ -85,6 +87,18 @@ func (e *Error) cause() error {
 }
 
 func (e *Error) Unwrap() error { return e.Err }
+
+// Judge opens a list and closes it again, to learn what its start shows.
+func (in *Input) Judge() error {
+	_, closer, err := in.Open()
+	if err != nil {
+		return err
+	}
+	if src, ok := closer.(*source); ok {
+		in.Warning = src.warning
+	}
+	return closer.Close()
+}
 
 // Each opens one of [Input.Lists] and calls yield with every row, until that returns
 // false. Its error is an [*Error].
@@ -121,6 +135,7 @@ func fileInput(path string, pattern source) Input {
 		}
 		src := pattern
 		src.named, src.closers = formatByName(path), []io.Closer{file}
+		src.namedBySpark = sparkName.MatchString(filepath.Base(path))
 		return src.open(file)
 	}}
 }

@@ -56,6 +56,7 @@ func (r record) used() int {
 type recordReader struct {
 	lines     *lineReader
 	separator byte
+	quoting   quoting
 	// width is the usual number of cells, or 0 while that is unknown.
 	width int
 	// paths is set if rows have paths in place of URLs.
@@ -89,12 +90,12 @@ func (r *recordReader) next() (record, error) {
 func (r *recordReader) split(cells []cell, text string) (_ []cell, open string) {
 	for more := true; more; {
 		if start := strings.TrimLeft(text, " "); strings.HasPrefix(start, `"`) {
-			end := closingQuote(start[1:])
+			end := r.closingQuote(start[1:])
 			if end < 0 {
 				return cells, start
 			}
 			if rest, last, ok := r.afterQuote(start[end+2:]); ok {
-				cells = append(cells, quotedCell(start[1:end+1]))
+				cells = append(cells, r.quoting.cell(start[1:end+1]))
 				text, more = rest, !last
 				continue
 			}
@@ -120,23 +121,6 @@ func cutByte(text string, separator byte) (before, after string, found bool) {
 		return text[:i], text[i+1:], true
 	}
 	return text, "", false
-}
-
-func quotedCell(inside string) cell {
-	return cell{value: strings.TrimSpace(strings.ReplaceAll(inside, `""`, `"`)), quoted: true}
-}
-
-// closingQuote finds the first quote that is not doubled.
-func closingQuote(text string) int {
-	for at := 0; ; at += 2 {
-		i := strings.IndexByte(text[at:], '"')
-		if i < 0 {
-			return -1
-		}
-		if at += i; !strings.HasPrefix(text[at:], `""`) {
-			return at
-		}
-	}
 }
 
 // afterQuote reports whether text is what may follow a closing quote, and returns the cells after it.
@@ -171,7 +155,7 @@ func (r *recordReader) continued(rec record, open string) (record, error) {
 			}
 			break
 		}
-		end := closingQuote(text)
+		end := r.closingQuote(text)
 		if end < 0 {
 			inside = append(inside, text)
 			continue
@@ -180,7 +164,7 @@ func (r *recordReader) continued(rec record, open string) (record, error) {
 		if !ok {
 			break
 		}
-		rec.cells, open = append(rec.cells, quotedCell(strings.Join(append(inside, text[:end]), "\n"))), ""
+		rec.cells, open = append(rec.cells, r.quoting.cell(strings.Join(append(inside, text[:end]), "\n"))), ""
 		if !last {
 			rec.cells, open = r.split(rec.cells, rest)
 		}

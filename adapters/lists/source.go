@@ -28,7 +28,8 @@ var errEmptyPart = errors.New("it has no rows")
 type source struct {
 	Options
 	// named is the format that the input's name suggests.
-	named string
+	named        string
+	namedBySpark bool
 	// isPart is set for a list of a folder, whose columns do not matter if it has no rows.
 	isPart bool
 	// mayLack lets JSON Lines do without a key that a flag names.
@@ -40,6 +41,8 @@ type source struct {
 	// live is set when reading ahead could mean waiting for a writer.
 	live    bool
 	closers []io.Closer
+	// warning says how the sample may be misread.
+	warning string
 }
 
 // isPlainList reports whether the list is given by itself, without a base or a needed

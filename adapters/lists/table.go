@@ -31,7 +31,8 @@ func (s *source) asTable(l layout) (guess, int, error) {
 	if err != nil {
 		return guess{}, 0, err
 	}
-	table := &tableReader{records: recordReader{separator: l.separator, width: l.width, paths: s.base != nil}, firstLine: l.firstLine, url: url}
+	records := recordReader{separator: l.separator, quoting: s.quoting(), width: l.width, paths: s.base != nil}
+	table := &tableReader{records: records, firstLine: l.firstLine, url: url}
 	if l.hasHeader() {
 		for _, c := range l.header.cells {
 			table.keys = append(table.keys, c.value)
@@ -47,6 +48,9 @@ func (s *source) asTable(l layout) (guess, int, error) {
 		needs, err := s.findNeeds(columns)
 		if err != nil && (l.hasHeader() || !l.empty) {
 			return nil, err
+		}
+		if at := l.firstEscape(); at > 0 && records.quoting == quotesDoubled {
+			s.warning = fmt.Sprintf(`line %d escapes a quote with a backslash, as Spark does; to have it read so, give a folder that holds the list`, at)
 		}
 		table.records.lines, table.keepURL = lines, needs.has(url)
 		return s.resolving(needs.wrap(table), columns[url].name), nil

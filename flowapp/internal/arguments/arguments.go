@@ -48,7 +48,7 @@ func Inputs(args []string, stdin io.Reader, options lists.Options) ([]lists.Inpu
 			inputs = append(inputs, input)
 		case err == nil:
 			input := lists.File(arg, options)
-			if err := check(input, info); err != nil {
+			if err := check(&input, info); err != nil {
 				return nil, &lists.Error{Name: arg, Err: err}
 			}
 			inputs = append(inputs, input)
@@ -72,15 +72,11 @@ func Inputs(args []string, stdin io.Reader, options lists.Options) ([]lists.Inpu
 	return inputs, nil
 }
 
-func check(input lists.Input, info fs.FileInfo) error {
+func check(input *lists.Input, info fs.FileInfo) error {
 	if !info.Mode().IsRegular() {
 		return nil // opening a pipe would wait for its writer, and closing it would end it
 	}
-	_, file, err := input.Open()
-	if err != nil {
-		return err
-	}
-	return file.Close()
+	return input.Judge()
 }
 
 // looksLikeFile reports whether arg is a bare name whose ending is more often an

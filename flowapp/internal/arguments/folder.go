@@ -31,11 +31,14 @@ func sameFolder(a, b string) bool {
 	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
-// Warn tells what the folders among the inputs have beside their lists.
+// Warn tells what the folders among the inputs have beside their lists, and which lists may be misread.
 func Warn(inputs []lists.Input, logger *slog.Logger) {
 	for _, input := range inputs {
 		if input.PassedOver != "" {
 			logger.Warn("some files are not read as lists", "folder", input.Name, "files", input.PassedOver)
+		}
+		if input.Warning != "" {
+			logger.Warn("a list may be misread", "list", input.Name, "cause", input.Warning)
 		}
 	}
 }
