@@ -85,8 +85,8 @@ func TestTheRowsOfTextAndJSONDecideWhetherItIsAList(t *testing.T) {
 	files := map[string]string{
 		"a.txt": "http://a.test/1.jpg", "b.json": `{"url":"http://a.test/2","n":1}`,
 		"README.txt": "http://a.test/paper.pdf", "classes.txt": "cat\ndog", "notes.txt": "Taken from\nhttp://a.test/\nlast year",
-		"about.json": `{"homepage":"http://a.test/","license":"http://a.test/mit"}`, "md5.txt": digest + "  a",
-		"info.json": `{"homepage":"http://a.test/","n":1}`, "stats.json": "{\n\"n\": 1\n}",
+		"about.json": `{"homepage":"http://a.test/","license":"http://a.test/mit"}`,
+		"info.json":  `{"homepage":"http://a.test/","n":1}`, "stats.json": "{\n\"n\": 1\n}",
 	}
 	for _, options := range []Options{{}, {BaseURL: base}} {
 		passed := wantFolder(t, files, options, "1.jpg", "2")
@@ -110,6 +110,13 @@ func TestAPartOfJSONLinesMayLackTheKeyOfURLs(t *testing.T) {
 	wantFolder(t, files, Options{URLColumn: "image_url"}, noURL, "1")
 	if _, err := Folder(folderOf(t, files), Options{URLColumn: "link"}, noOutput); err == nil || !strings.Contains(err.Error(), `no column "link"`) {
 		t.Errorf("with a key that no part has: error = %v", err)
+	}
+}
+
+func TestTheSumsOfAFoldersPartsAreNoList(t *testing.T) {
+	passed := wantFolder(t, map[string]string{"a.csv": "http://a.test/1", "md5.txt": digest + "  a.csv"}, Options{}, "1")
+	if !strings.Contains(passed, "md5.txt (it is a file of checksums") {
+		t.Errorf("passed over %q", passed)
 	}
 }
 
