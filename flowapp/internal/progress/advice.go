@@ -2,6 +2,7 @@ package progress
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/urlflow/urlflow/adapters/local"
+	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/flowapp/internal/settings"
 )
@@ -54,12 +56,15 @@ func asArgument(dir string) string {
 	return dir
 }
 
-// commonestFailure is the commonest outcome but ok, with its commonest status. That is 0
-// if the folder has counted the statuses of too few.
+// commonestFailure is the commonest outcome that --fail counts, or else the commonest but ok,
+// with its commonest status. That is 0 if the folder has counted the statuses of too few.
 func (s Summary) commonestFailure() (commonest local.Failure, found bool) {
 	outcomes := slices.DeleteFunc(s.commonestFirst(), func(o core.Outcome) bool { return o == core.OK })
 	if len(outcomes) == 0 {
 		return commonest, false
+	}
+	if i := slices.IndexFunc(outcomes, results.Failed); i > 0 {
+		outcomes = outcomes[i:]
 	}
 	var counted, most int64
 	for failure, count := range s.Failures {
@@ -80,6 +85,7 @@ func (s Summary) commonestFailure() (commonest local.Failure, found bool) {
 const (
 	later    = "Try again later"
 	addTo    = "Add that to"
+	mendList = "Mend the list and fetch it into a new --out, since their lines stay in this one."
 	seeError = `The field "error" says more.`
 )
 
@@ -98,12 +104,15 @@ func remedyFor(failure local.Failure, s settings.Settings) remedy {
 	case core.BlockedAddress:
 		return remedy{"the address is not public.", "If you trust the list, allow one network with --allow-net CIDR, or all of them", redo("--allow-private")}
 	case core.InvalidURL:
-		return remedy{cause: "these rows hold no http or https URL. Mend them in the list, and fetch it again."}
+		return remedy{cause: "these rows hold no http or https URL. " + mendList}
 	case core.TooLarge:
 		return remedy{"the body is over the size cap.", "Raise --max-body, or lift it", redo("--max-body", "0")}
 	case core.Rejected:
-		return remedy{"the body is not of a type that --accept names. " + seeError, "To keep any type after all", redo("--accept", "*/*")}
+		return remedy{cause: "the body is not of a type that --accept names, and may be an error page. " + seeError}
 	case core.ChecksumMismatch:
+		if s.ChecksumColumn == "" {
+			return remedy{cause: "an earlier run found other checksums than its list gave. Fetching them again needs --checksum-column, which this run lacks."}
+		}
 		return remedy{"the body does not have its row's checksum, so the list is wrong or the server's copy is.", "Once the server's is mended", redo()}
 	case core.Truncated:
 		return remedy{"the server ended the body early.", later, redo()}
@@ -123,7 +132,7 @@ func remedyFor(failure local.Failure, s settings.Settings) remedy {
 	case core.BadResponse:
 		return remedy{cause: "the answer could not be understood. " + seeError}
 	case core.Throttled:
-		return remedy{"the host asked for a longer pause than is waited out.", "Try again later, more slowly and with more patience", redo("--rate", slower(s.Rate), "--max-pause", longer(s.MaxPause))}
+		return remedy{"the host asked for a longer pause than is waited out.", "Try again later, more slowly and with more patience", redo(append(slowerRates(s), "--max-pause", longer(s.MaxPause))...)}
 	case core.HostDown:
 		// Those that were tried, and showed that it was down, have other outcomes.
 		return remedy{"the host stayed down for as long as it was waited for, so its other URLs were not tried.", later, []string{"--retry-failed"}}
@@ -145,7 +154,7 @@ func remedyForStatus(status int, s settings.Settings) remedy {
 	case status == http.StatusForbidden:
 		return remedy{"the server refuses this client. It may want a --header such as Referer or Cookie, or a --user-agent that says who you are.", addTo, redo()}
 	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
-		return remedy{"the server asks for fewer requests.", "Try again more slowly", redo("--rate", slower(s.Rate))}
+		return remedy{"the server asks for fewer requests.", "Try again more slowly", redo(slowerRates(s)...)}
 	case status == http.StatusRequestTimeout:
 		return remedy{"the server gave up waiting for the request.", later, redo()}
 	case status/100 == 5:
@@ -154,6 +163,15 @@ func remedyForStatus(status int, s settings.Settings) remedy {
 		return remedy{cause: "the site answered with a challenge for browsers; ask its owner for access."}
 	}
 	return remedy{cause: `the server answered with an error, which the field "status" names.`}
+}
+
+// slowerRates lowers each --host-rate too, since that goes over --rate.
+func slowerRates(s settings.Settings) []string {
+	flags, rates := []string{"--rate", slower(s.Rate)}, s.HostRates()
+	for _, host := range slices.Sorted(maps.Keys(rates)) {
+		flags = append(flags, "--host-rate", host+"="+slower(rates[host]))
+	}
+	return flags
 }
 
 func slower(rate float64) string {

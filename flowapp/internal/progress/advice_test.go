@@ -34,10 +34,11 @@ func TestAdviceFitsTheCommonestFailure(t *testing.T) {
 		{core.HTTPError, map[int]int64{429: 3}, 0, 0, "more slowly", fetch + "--rate 2.5 --redo 429"},
 		{core.HTTPError, map[int]int64{500: 3, 502: 3}, 0, 0, "later", fetch + "--redo 5xx"},
 		{core.HTTPError, map[int]int64{200: 3}, 0, 0, "challenge", list + "http_error --format csv"},
-		{core.RobotsDenied, map[int]int64{200: 3, 0: 2}, 0, 0, "--deny-robots-tag", list + "robots_denied --format csv"},
-		{core.RobotsDenied, map[int]int64{200: 2, 0: 3}, 0, 0, "robots.txt", list + "robots_denied --format csv"},
+		{core.RobotsDenied, map[int]int64{0: 3}, 0, 0, "tls_error", fetch + "--redo tls_error"},
 		{core.Timeout, nil, 3, 0, "too slow", fetch + "--timeout 20m0s --redo timeout"},
-		{core.ChecksumMismatch, map[int]int64{200: 3}, 0, 0, "checksum", fetch + "--redo checksum_mismatch"},
+		{core.ChecksumMismatch, map[int]int64{200: 3}, 0, 0, "needs --checksum-column", list + "checksum_mismatch --format csv"},
+		{core.Rejected, map[int]int64{200: 3}, 0, 0, "error page", list + "rejected --format csv"},
+		{core.InvalidURL, nil, 3, 0, "new --out", list + "invalid_url --format csv"},
 	} {
 		s := Summary{Program: "urlflow", Settings: settings.Settings{Out: "-x", Rate: 5, Timeout: 5 * time.Minute}, Progress: local.Progress{
 			Outcomes: map[core.Outcome]int64{core.OK: 1000, core.TLSError: 2, c.outcome: c.uncounted},
@@ -49,6 +50,35 @@ func TestAdviceFitsTheCommonestFailure(t *testing.T) {
 		}
 		if advice, command := s.advise(); !strings.Contains(advice, c.says) || command != c.command {
 			t.Errorf("%+v: got %q and %q", c, advice, command)
+		}
+	}
+}
+
+func TestRobotsGetAdviceWhereNothingFailed(t *testing.T) {
+	for status, says := range map[int]string{0: "robots.txt", 200: "--deny-robots-tag"} {
+		s := Summary{Progress: local.Progress{
+			Outcomes: map[core.Outcome]int64{core.OK: 9, core.RobotsDenied: 1},
+			Failures: map[local.Failure]int64{{Outcome: core.RobotsDenied, Status: status}: 1},
+		}}
+		if advice, _ := s.advise(); !strings.Contains(advice, says) {
+			t.Errorf("status %d: got %q", status, advice)
+		}
+	}
+}
+
+func TestAdviceFitsTheSettings(t *testing.T) {
+	s := settings.Settings{Rate: 2, MaxPause: time.Hour, ChecksumColumn: "sum"}
+	if err := s.Set(settings.Fetch, "host-rate", []any{"b.test=0", "a.test=10"}); err != nil {
+		t.Fatal(err)
+	}
+	const slowly = "--rate 1 --host-rate a.test=5 --host-rate b.test=2 "
+	for failure, want := range map[local.Failure]string{
+		{Outcome: core.HTTPError, Status: 429}: slowly + "--redo 429",
+		{Outcome: core.Throttled}:              slowly + "--max-pause 4h0m0s --redo throttled",
+		{Outcome: core.ChecksumMismatch}:       "--redo checksum_mismatch",
+	} {
+		if got := strings.Join(remedyFor(failure, s).flags, " "); got != want {
+			t.Errorf("%v: got %q, want %q", failure, got, want)
 		}
 	}
 }

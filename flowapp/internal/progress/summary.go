@@ -48,7 +48,7 @@ func TellRedone(out *console.Console, redo local.Redo, done local.Redone) {
 		out.Printf("Queued %s again for %s.", plural(done.Queued, "row"), redo)
 	}
 	if done.Hostless > 0 {
-		out.Printf("Not queued again, for want of a URL: %s. Mend the list, and fetch it again.", plural(done.Hostless, "row"))
+		out.Printf("Not queued again, for want of a URL: %s. %s", plural(done.Hostless, "row"), mendList)
 	}
 }
 
