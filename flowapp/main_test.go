@@ -75,7 +75,7 @@ func TestAURLIsNoOutputFolder(t *testing.T) {
 	}
 	t.Chdir(t.TempDir())
 	for _, command := range []string{"fetch -", "fetch", "flow collect", "demo"} {
-		for _, url := range []string{"s3://bucket/x", "S3A://bucket", "s3:/bucket", "file:///x", "git+ssh://a.test"} {
+		for _, url := range []string{"s3://bucket/x", " s3://bucket/x", "S3A://bucket", "s3:/bucket", "file:///x", "git+ssh://a.test"} {
 			expect(t.Context(), t, append(strings.Fields(command), "--out", url), exitUsage, url, "is a URL")
 		}
 	}
