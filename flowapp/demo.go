@@ -40,7 +40,7 @@ func (c *demoCommand) Run(ctx context.Context, p *program) error {
 	for _, note := range sites.Notes {
 		p.console.Printf("  %s", note)
 	}
-	err = p.download(ctx, chosen, []lists.Input{lists.Arguments(sites.URLs)})
+	err = p.download(ctx, chosen, []lists.Input{lists.Arguments(sites.URLs)}, nil)
 	switch {
 	case err == nil:
 		p.console.Printf("Next, with a list of your own: urlflow fetch urls.txt")

@@ -22,14 +22,19 @@ func downloadGraph(job **embedded) fx.Option {
 	)
 }
 
-// download runs the inputs through the embedded runtime, and prints the summary.
-func (p *program) download(ctx context.Context, s settings.Settings, inputs []lists.Input) error {
+// download runs the inputs through the embedded runtime, and prints the summary. check may be nil.
+func (p *program) download(ctx context.Context, s settings.Settings, inputs []lists.Input, check folderCheck) error {
 	var (
 		job     *embedded
 		summary *progress.Summary
 	)
 	began := time.Now()
 	err := p.runApp(ctx, s, downloadGraph(&job), func() error {
+		if check != nil {
+			if err := check(ctx, job.runtime); err != nil {
+				return err
+			}
+		}
 		err := job.runtime.Run(ctx, inputs)
 		summary = &progress.Summary{
 			Progress: job.runtime.Progress(), Elapsed: time.Since(began), Finished: err == nil, Settings: s, Program: cmp.Or(p.name, "urlflow"),

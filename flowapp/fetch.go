@@ -3,11 +3,9 @@ package flowapp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/alecthomas/kong"
-	"github.com/kballard/go-shellquote"
 
 	"github.com/urlflow/urlflow/adapters/local"
 	"github.com/urlflow/urlflow/flowapp/internal/arguments"
@@ -47,10 +45,14 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 	if err := settings.CheckOut(s.Out); err != nil {
 		return usageError{err}
 	}
+	var check folderCheck
 	if len(c.Inputs) == 0 {
-		if s, err = p.goOn(s); err != nil {
-			return usageError{err}
-		}
+		s, check, err = p.goOn(s)
+	} else {
+		check, err = p.startAfresh(s)
+	}
+	if err != nil {
+		return usageError{err}
 	}
 	if !s.Chosen("fetcher") && (s.Exec != "" || len(s.Replay) > 0) {
 		return usageError{errors.New("--exec needs --fetcher exec, and --replay needs --fetcher replay")}
@@ -64,7 +66,10 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 		return usageError{err}
 	}
 	arguments.Warn(inputs, p.console.Logger())
-	err = p.download(ctx, s, inputs)
+	if len(inputs) > 0 && s.BaseMayBeSecret() {
+		p.console.Logger().Warn("the credentials or query of --base-url become part of every URL, and so of the results, the state and the shards; pass a secret with --header instead")
+	}
+	err = p.download(ctx, s, inputs, check)
 	if interrupted(ctx, err) {
 		if errors.Is(err, local.ErrCutShort) {
 			p.console.Fail(local.ErrCutShort)
@@ -76,32 +81,4 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 		p.console.Printf("Interrupted. Run the same command again to resume: no URL that has its result is fetched again%s.", but)
 	}
 	return err
-}
-
-// goOn puts the settings of the folder's last run under those that were given, and says so.
-func (p *program) goOn(given settings.Settings) (settings.Settings, error) {
-	if !local.Exists(given.Out) {
-		return given, fmt.Errorf("give a URL, a list, or - for standard input: %s holds no run to finish", given.Out)
-	}
-	stored, err := local.LastSettings(given.Out)
-	if err != nil {
-		return given, fmt.Errorf("cannot read the last run's settings: %w", err)
-	}
-	s, kept, err := given.Over(stored)
-	switch {
-	case err != nil:
-		return s, fmt.Errorf("cannot go on in %s: %w", given.Out, err)
-	case stored == nil:
-		p.console.Printf("%s has no stored settings, so only those given now apply.", s.Out)
-	case len(kept) == 0 && len(s.Forget) > 0:
-		p.console.Printf("Going on with the defaults, but for any settings given now.")
-	case len(kept) == 0:
-		p.console.Printf("Going on with the last run's settings: the defaults, but for any given now.")
-	default:
-		p.console.Printf("Going on with the last run's settings: %s", shellquote.Join(kept...))
-	}
-	if !s.Chosen("store") {
-		s.Store = "" // finishing a folder needs no reminder of its store
-	}
-	return s, nil
 }

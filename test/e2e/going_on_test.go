@@ -62,6 +62,7 @@ func TestAKilledRunGoesOnWithItsSettingsFromAnotherFolder(t *testing.T) {
 
 	gate.Open()
 	elsewhere := harness.New(t)
+	elsewhere.Run("fetch", "--out", out.Dir, "--caption-column", "text").Expect(2, `--caption-column "text"`, "no such column")
 	elsewhere.Run("fetch", "--out", out.Dir, "--rate", "1000").Expect(0, "Going on with the last run's settings: --allow-private --ca-file", "--user-agent careful/1")
 	out.AllOK(urls, origin.Body)
 	out.CheckStore("tar")
@@ -91,7 +92,8 @@ func TestASecretIsNeitherStoredNorPrintedNorSilentlyDropped(t *testing.T) {
 
 	first := user.Run(fetch(append(urls, "--header", "X-Key: "+secret)...)...).Expect(0, "status 401", "give --header again")
 	before := contents(t, out)
-	refused := paste(t, user, first, "").Expect(2, "the last run had --header", "--forget header")
+	refused := paste(t, user, first, "").Expect(2, "the last run had --header X-Key", "--forget header")
+	paste(t, user, first, "--header 'Referer: x'").Expect(2, "--header X-Key")
 	if !maps.Equal(before, contents(t, out)) {
 		t.Error("the refused run changed the folder")
 	}
@@ -113,7 +115,6 @@ func TestTheAdviceMendsTheCommonestFailureWhenPasted(t *testing.T) {
 		flags   []string
 	}{
 		{"too_large", 0, []string{"--max-body", "8"}},
-		{"rejected", 0, []string{"--accept", "image/*"}},
 		{"blocked_address", 0, []string{"--allow-private=false"}},
 		{"status 502", http.StatusBadGateway, nil},
 	} {
@@ -169,4 +170,59 @@ func TestRedoComesFromAVariableOrAFileAndCombinesWithNewInput(t *testing.T) {
 		}
 	}
 	out.CheckStore("warc")
+}
+
+func TestACheckIsNotLostByNewInputOrATypo(t *testing.T) {
+	t.Parallel()
+	farm, user := origin.Start(t, 1, origin.Pages(0)), harness.New(t)
+	urls, out := farm.List(2), user.Output("out")
+	list := user.WriteFile("m.csv", "url,sha256\n"+urls[0]+","+strings.Repeat("0", 64)+"\n")
+	user.Run(fetch(list, "--checksum-column", "sha256", "--retries", "0")...).Expect(0, "checksum_mismatch")
+	kept := func() string {
+		return out.Read("results.jsonl") + out.Read("status.json") + out.Read(".state/settings.json")
+	}
+	before := kept()
+
+	redo := fetch(urls[1], "--redo", "checksum_mismatch", "--quiet")
+	user.Run(redo...).Expect(2, "--checksum-column sha256", "--retries 0", "--forget checksum-column")
+	user.Run(fetch(urls[1], "--forget", "nonsense")...).Expect(2, `--forget "nonsense"`)
+	user.Run(fetch("--redo", "checksum_mismatch", "--checksum-column", "sha265")...).Expect(2, `"sha265"`, "no such column")
+	if kept() != before {
+		t.Error("a refused run changed the folder")
+	}
+	user.Run(fetch("--redo", "checksum_mismatch", "--checksum-column", "SHA256", "--fail")...).Expect(3)
+
+	user.Run(append(redo, "--forget", "checksum-column")...).Expect(0, "WARN", "--retries 0", "give them again")
+	out.AllOK(urls, origin.Body)
+}
+
+func TestNewInputDropsSettingsSilentlyWhereNoEarlierRowIsFetched(t *testing.T) {
+	t.Parallel()
+	farm, user := origin.Start(t, 1, origin.Pages(0)), harness.New(t)
+	urls := farm.List(2)
+	user.Run(fetch(urls[0], "--accept", "image/*")...).Expect(0, "rejected")
+	if said := user.Run(fetch(urls[1], "--retry-failed", "--quiet")...).Expect(0).Stderr; said != "" {
+		t.Errorf("it said %q", said)
+	}
+}
+
+func TestAHarmlessHeaderIsCarried(t *testing.T) {
+	t.Parallel()
+	farm, user := origin.Start(t, 1, http.NotFoundHandler()), harness.New(t)
+	user.Run(fetch(farm.List(1)[0], "-H", "Accept-Language: de")...).Expect(0)
+	user.Run("fetch", "--out", "out", "--redo", "404").Expect(0, "Queued 1 row")
+	user.Run("fetch", "--out", "out", "--redo", "404", "-H", "From: me").Expect(0, "Queued 1 row")
+	requests := farm.Requests()
+	if last := requests[len(requests)-1].Header; last.Get("Accept-Language") != "de" || last.Get("From") != "me" {
+		t.Errorf("the last request had %v", last)
+	}
+}
+
+func TestASecretInTheBaseURLIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	farm, user := origin.Start(t, 1, origin.Pages(0)), harness.New(t)
+	run := user.Run(fetch(user.WriteFile("paths.txt", "a.txt\n"), "--base-url", farm.URLs[0]+"/?sig=hush", "--quiet")...).Expect(0, "--base-url", "--header")
+	if strings.Contains(run.Stderr, "hush") {
+		t.Errorf("it printed the secret: %s", run)
+	}
 }

@@ -68,8 +68,10 @@ func TestChecksums(t *testing.T) {
 func TestAChecksumColumnThatQueuedRowsLackIsWarnedOf(t *testing.T) {
 	t.Parallel()
 	user := harness.New(t)
-	download(user, []string{origin.Start(t, 1, routes{"/a": atFirst(1, reply(404, ""), text("a"))}).URLs[0] + "/a"})
-	user.Run(fetch("--redo", "404", "--checksum-column", "sha265", "--quiet")...).Expect(0, "not checked", "sha265")
+	site := origin.Start(t, 1, routes{"/a": atFirst(1, reply(404, ""), text("a"))}).URLs[0]
+	download(user, []string{site + "/a"})
+	list := user.WriteFile("sums.csv", "url,sha256\n"+site+"/b,"+strings.Repeat("0", 64)+"\n")
+	user.Run(fetch(list, "--redo", "404", "--checksum-column", "sha256", "--quiet")...).Expect(0, "not checked", "sha256")
 }
 
 func TestRobotsTagsAreObeyedOnlyIfNamed(t *testing.T) {

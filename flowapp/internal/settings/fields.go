@@ -47,6 +47,12 @@ type field struct {
 // key is the setting's name in a spec.
 func (f field) key() string { return strings.ReplaceAll(f.name, "-", "_") }
 
+// has reports whether the field has this tag.
+func (f field) has(tag string) bool {
+	_, found := f.tag.Lookup(tag)
+	return found
+}
+
 func (f field) variable() string { return variablePrefix + strings.ToUpper(f.key()) }
 
 func (s *Settings) fields(place Place) (fields []field) {
@@ -169,8 +175,7 @@ func assignOne(target reflect.Value, value any) error {
 func (s Settings) Changed(base Settings) map[string]any {
 	changed, usual := map[string]any{}, base.fields(Spec)
 	for i, f := range s.fields(Spec) {
-		_, explicit := f.tag.Lookup("explicit")
-		if explicit && s.chosen&f.bit != 0 || !reflect.DeepEqual(f.value.Interface(), usual[i].value.Interface()) {
+		if f.has("explicit") && s.chosen&f.bit != 0 || !reflect.DeepEqual(f.value.Interface(), usual[i].value.Interface()) {
 			changed[f.key()] = plain(f.value)
 		}
 	}

@@ -1,6 +1,11 @@
 package settings
 
-import "github.com/urlflow/urlflow/adapters/lists"
+import (
+	"slices"
+	"strings"
+
+	"github.com/urlflow/urlflow/adapters/lists"
+)
 
 // ListOptions says how the inputs are read.
 func (s Settings) ListOptions() lists.Options {
@@ -15,4 +20,12 @@ func (s Settings) ListOptions() lists.Options {
 		}
 	}
 	return o
+}
+
+// NewColumns returns the columns that s needs, and that an earlier run's [Settings.Stored] does not name.
+func (s Settings) NewColumns(text []byte) []lists.Needed {
+	last, _ := readStored(text) // a damaged record names none
+	return slices.DeleteFunc(s.ListOptions().Needed, func(n lists.Needed) bool {
+		return slices.Contains(last.Values[strings.TrimPrefix(n.Flag, "--")], n.Column)
+	})
 }

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -10,8 +11,7 @@ import (
 func (s Settings) SecretVariables() (variables []string) {
 	for _, f := range s.fields(Spec) {
 		// One that was put in a variable was put there to keep it out of a spec.
-		_, secret := f.tag.Lookup("secret")
-		if secret && s.fromVariable&f.bit != 0 || holdsCredentials(f.value.Interface()) {
+		if f.has("secret") && s.fromVariable&f.bit != 0 || holdsCredentials(f.value.Interface()) {
 			variables = append(variables, f.variable())
 		}
 	}
@@ -27,6 +27,16 @@ func (s Settings) ForSpec(base Settings, variables []string) map[string]any {
 		}
 	}
 	return changed
+}
+
+// BaseMayBeSecret reports whether BaseURL has credentials or a query, which every row's URL then has too.
+func (s Settings) BaseMayBeSecret() bool {
+	base := strings.TrimSpace(s.BaseURL)
+	if !strings.Contains(base, "://") {
+		base = "//" + base
+	}
+	u, err := url.Parse(base)
+	return err == nil && (u.User != nil || u.RawQuery != "")
 }
 
 func holdsCredentials(value any) bool {

@@ -23,7 +23,8 @@ import (
 // dashes, is the setting's name. The "flow" tag is its default on Flow, if that
 // differs, and the "in" tag is explained at [Place]. An "explicit" setting means
 // something else when it is chosen, even at its default value. A "secret" one
-// may hold credentials. The "keep" tag is explained at [keeping].
+// may hold credentials. A "check" refuses bodies, and is not [Dropped] unasked. An
+// "of-fetcher" one ends with a change of the fetcher. The "keep" tag is explained at [keeping].
 type Settings struct {
 	Config string `keep:"no" placeholder:"FILE" help:"A TOML file of settings. Flags go over URLFLOW_* variables, and those over the file."`
 
@@ -31,10 +32,10 @@ type Settings struct {
 	URLColumn      string           `name:"url-column" in:"fetch" group:"Input" keep:"no" placeholder:"NAME" help:"The column with the URLs (default: found out)."`
 	Encoding       string           `in:"fetch" group:"Input" keep:"no" placeholder:"NAME" help:"The lists' text encoding, such as windows-1251 (default: found out)."`
 	BaseURL        string           `name:"base-url" in:"fetch" group:"Input" keep:"no" placeholder:"URL" help:"Resolve rows that are relative paths against this URL."`
-	ChecksumColumn string           `group:"Input" placeholder:"NAME" help:"The column with each body's checksum: sha256:HEX, sha1:HEX, md5:HEX or bare hex."`
+	ChecksumColumn string           `group:"Input" check:"" placeholder:"NAME" help:"The column with each body's checksum: sha256:HEX, sha1:HEX, md5:HEX or bare hex."`
 	RetryFailed    bool             `in:"fetch" group:"Input" keep:"no" help:"Try the folder's transient failures again, and replace their results."`
 	Redo           []local.Selector `in:"fetch" group:"Input" keep:"no" placeholder:"WHAT" help:"Fetch the folder's rows with this outcome or status again (too_large, 403, 4xx), and replace their results. Repeatable."`
-	Forget         []string         `in:"fetch" group:"Input" keep:"no" placeholder:"SETTING" help:"With no input, go on without this setting of the last run, such as header, or without all. Repeatable."`
+	Forget         []string         `in:"fetch" group:"Input" keep:"no" placeholder:"SETTING" help:"Go on without this setting of the last run, such as header, or without all. Repeatable."`
 
 	Out           string   `in:"fetch" group:"Output" default:"urlflow-out" keep:"no" placeholder:"DIR" help:"Output folder (default ${default})."`
 	Store         string   `in:"fetch" group:"Output" default:"files" placeholder:"KIND" help:"How bodies are kept: ${stores} (default ${default})."`
@@ -44,7 +45,7 @@ type Settings struct {
 	BodyExtension string   `in:"fetch" group:"Output" placeholder:"EXT" help:"With --store tar, every body is KEY.EXT (default: found out from its bytes)."`
 	Fail          bool     `in:"fetch" group:"Output" keep:"no" help:"Exit with 3 if any outcome is neither ok nor robots_denied."`
 	MaxBody       Size     `group:"Output" default:"1GiB" flow:"8MiB" placeholder:"SIZE" help:"Largest body; a longer one ends as too_large; 0 is unlimited (default ${default})."`
-	Accept        []string `group:"Output" placeholder:"TYPE" help:"Keep only bodies of this type, such as image/*, judged by their first bytes. Repeatable."`
+	Accept        []string `group:"Output" check:"" placeholder:"TYPE" help:"Keep only bodies of this type, such as image/*, judged by their first bytes. Repeatable."`
 	NoDecode      bool     `group:"Output" help:"Ask for bodies without compression, and store them as they are sent."`
 
 	Rate               float64       `group:"Politeness" default:"2" placeholder:"N" help:"Requests a second to one host; 0 is unlimited (default ${default})."`
@@ -57,22 +58,22 @@ type Settings struct {
 	LimitRate          Size          `group:"Politeness" placeholder:"SIZE" help:"Bytes a second, over all downloads (default: unlimited)."`
 	UserAgent          string        `group:"Politeness" default:"${agent}" placeholder:"TEXT" help:"User-Agent header; its first word picks the robots.txt group (default ${agent})."`
 	IgnoreRobots       bool          `group:"Politeness" help:"Do not read robots.txt."`
-	DenyRobotsTag      []RobotsTag   `group:"Politeness" placeholder:"NAME" help:"Keep no body whose X-Robots-Tag has this directive, such as noai. Repeatable."`
+	DenyRobotsTag      []RobotsTag   `group:"Politeness" check:"" placeholder:"NAME" help:"Keep no body whose X-Robots-Tag has this directive, such as noai. Repeatable."`
 
 	Retries      int           `group:"Requests" default:"3" placeholder:"N" help:"Further attempts after a transient failure (default ${default})."`
 	Timeout      time.Duration `group:"Requests" default:"5m" placeholder:"TIME" help:"Limit of one attempt, from dialling to the last byte; 0 is unlimited (default ${default})."`
 	AllowNet     []Network     `group:"Requests" placeholder:"CIDR" help:"Allow a non-public network or address. Repeatable."`
 	AllowPrivate bool          `group:"Requests" help:"Allow loopback, private and other non-public addresses."`
-	Header       []Header      `group:"Requests" secret:"" short:"H" sep:"none" keep:"name" placeholder:"'NAME: VALUE'" help:"Add a header. It does not follow a redirect to another origin. Repeatable."`
+	Header       []Header      `group:"Requests" secret:"" short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"Add a header. It does not follow a redirect to another origin. Repeatable."`
 	Proxy        Proxy         `secret:"" group:"Requests" placeholder:"URL" help:"An http, https or socks5 proxy (default: HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY)."`
 	CAFile       string        `name:"ca-file" group:"Requests" keep:"path" placeholder:"FILE" help:"Trust these PEM certificates too."`
 	Insecure     bool          `group:"Requests" help:"Accept any TLS certificate."`
 	DNS          Server        `name:"dns" group:"Requests" placeholder:"IP[:PORT]" help:"The DNS server to ask (default: the system's)."`
 
 	Fetcher       string   `group:"Fetchers" default:"http" placeholder:"NAME" help:"What downloads: http, replay, exec, describe, or one that this build adds (default ${default})."`
-	FetcherOption []Option `group:"Fetchers" sep:"none" keep:"name" placeholder:"NAME=VALUE" help:"A setting of an added fetcher. Repeatable."`
-	Replay        []string `in:"fetch companion" group:"Fetchers" sep:"none" keep:"path" placeholder:"PATH" help:"For replay: a WARC file, or a folder of them. Repeatable."`
-	Exec          string   `in:"fetch companion" group:"Fetchers" keep:"name" placeholder:"COMMAND" help:"For exec: the program to run for each URL, which replaces {} or comes last."`
+	FetcherOption []Option `group:"Fetchers" of-fetcher:"" sep:"none" keep:"name" placeholder:"NAME=VALUE" help:"A setting of an added fetcher. Repeatable."`
+	Replay        []string `in:"fetch companion" group:"Fetchers" of-fetcher:"" sep:"none" keep:"path" placeholder:"PATH" help:"For replay: a WARC file, or a folder of them. Repeatable."`
+	Exec          string   `in:"fetch companion" group:"Fetchers" of-fetcher:"" keep:"name" placeholder:"COMMAND" help:"For exec: the program to run for each URL, which replaces {} or comes last."`
 
 	FlushDelay   time.Duration `group:"Batching" default:"0s" flow:"5s" placeholder:"TIME" help:"A host's batch starts this long after its last URL (default ${default})."`
 	FlushMaxWait time.Duration `group:"Batching" default:"15s" placeholder:"TIME" help:"It starts no later than this after its first URL (default ${default})."`

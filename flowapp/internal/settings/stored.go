@@ -19,6 +19,9 @@ type stored struct {
 	Values map[string][]string `json:"values"`
 	// Withheld names the settings whose values are never stored.
 	Withheld []string `json:"withheld,omitempty"`
+	// Headers are the harmless ones, as in flags. WithheldHeaders names the others.
+	Headers         []string `json:"headers,omitempty"`
+	WithheldHeaders []string `json:"withheld_headers,omitempty"`
 }
 
 // keeping is a field's "keep" tag: what a folder keeps of that setting.
@@ -73,6 +76,8 @@ func (s Settings) Stored() ([]byte, error) {
 	record := stored{Values: map[string][]string{}}
 	for _, f := range s.lasting() {
 		switch {
+		case f.name == headerSetting:
+			record.keepHeaders(s.Header)
 		case f.withheld():
 			record.Withheld = append(record.Withheld, f.name)
 		case f.keeping() == keepPath:
@@ -102,46 +107,81 @@ func absolute(paths []string) (_ []string, err error) {
 // neither chosen nor named in Forget. It also returns, as arguments, the settings so
 // taken that differ from the defaults.
 func (s Settings) Over(text []byte) (_ Settings, taken []string, err error) {
-	last, err := s.recall(text)
-	if err != nil {
+	last, err := readStored(text)
+	if err != nil && !slices.Contains(s.Forget, everything) {
+		return s, nil, fmt.Errorf("the stored settings are damaged (%w): add --forget %s, and give them again", err, everything)
+	}
+	if last, err = s.leftOf(last); err != nil {
 		return s, nil, err
 	}
-	if missing := slices.DeleteFunc(last.Withheld, s.Chosen); len(missing) > 0 {
-		return s, nil, fmt.Errorf("the last run had --%s, which a folder never stores: give the same again, or go on without by adding --forget %s",
-			strings.Join(missing, " and --"), strings.Join(missing, ","))
+	if flags, names := last.secrets(); len(flags) > 0 {
+		return s, nil, fmt.Errorf("the last run had %s, which a folder never stores: give the same again, or go on without by adding --forget %s",
+			strings.Join(flags, " and "), strings.Join(names, ","))
 	}
+	const cannotTake = "the last run had --%s, which this urlflow cannot take (%w): use the urlflow that made that run, or add --forget %[1]s"
 	for _, name := range slices.Sorted(maps.Keys(last.Values)) {
-		if s.Chosen(name) {
-			continue
-		}
 		args, err := s.take(name, last.Values[name])
 		if err != nil {
-			return s, nil, fmt.Errorf("the last run had --%s, which this urlflow cannot take (%w): use the urlflow that made that run, or add --forget %[1]s", name, err)
+			return s, nil, fmt.Errorf(cannotTake, name, err)
 		}
 		taken = append(taken, args...)
 	}
-	return s, taken, s.Check(Fetch)
+	args, err := s.takeHeaders(last.Headers)
+	if err != nil {
+		return s, nil, fmt.Errorf(cannotTake, headerSetting, err)
+	}
+	return s, append(taken, args...), s.Check(Fetch)
 }
 
-// recall reads stored settings, without those that are to be forgotten.
-func (s Settings) recall(text []byte) (last stored, _ error) {
-	if slices.Contains(s.Forget, everything) {
-		return last, nil
-	}
+// readStored reads [Settings.Stored], or nil.
+func readStored(text []byte) (last stored, err error) {
 	if text != nil {
-		if err := json.Unmarshal(text, &last); err != nil {
-			return last, fmt.Errorf("the stored settings are damaged (%w): add --forget %s, and give them again", err, everything)
-		}
+		err = json.Unmarshal(text, &last)
 	}
-	known := slices.AppendSeq(slices.Clone(last.Withheld), maps.Keys(last.Values))
+	return last, err
+}
+
+// secrets returns the flags whose values are withheld, and the names of their settings.
+func (r *stored) secrets() (flags, names []string) {
+	for _, header := range r.WithheldHeaders {
+		flags, names = append(flags, "--"+headerSetting+" "+header), []string{headerSetting}
+	}
+	for _, name := range r.Withheld {
+		flags, names = append(flags, "--"+name), append(names, name)
+	}
+	return flags, names
+}
+
+// leftOf takes from the last run's settings those that s forgets, replaces or has no use for.
+func (s Settings) leftOf(last stored) (stored, error) {
+	var forgotten []string
 	for _, given := range s.Forget {
 		name := strings.ReplaceAll(strings.TrimLeft(given, "-"), "_", "-")
-		if _, exists := s.field(Fetch, name); !exists && !slices.Contains(known, name) {
+		_, exists := s.field(Fetch, name)
+		if _, kept := last.Values[name]; !exists && !kept && !slices.Contains(last.Withheld, name) && given != everything {
 			return last, fmt.Errorf("--forget %q: must name a setting, such as header, or be %s", given, everything)
 		}
-		delete(last.Values, name)
-		last.Withheld = slices.DeleteFunc(last.Withheld, func(withheld string) bool { return withheld == name })
+		forgotten = append(forgotten, name)
 	}
+	if slices.Contains(forgotten, everything) {
+		return stored{}, nil
+	}
+	if slices.Contains(forgotten, headerSetting) {
+		last.Headers, last.WithheldHeaders = nil, nil
+	}
+	lastFetcher, named := last.Values["fetcher"]
+	if !named {
+		usual, _ := s.field(Fetch, "fetcher")
+		lastFetcher = []string{usual.tag.Get("default")}
+	}
+	otherFetcher := s.Chosen("fetcher") && !slices.Contains(lastFetcher, s.Fetcher)
+	gone := func(name string) bool {
+		f, _ := s.field(Fetch, name)
+		return slices.Contains(forgotten, name) || s.Chosen(name) || otherFetcher && f.has("of-fetcher")
+	}
+	maps.DeleteFunc(last.Values, func(name string, _ []string) bool { return gone(name) })
+	last.Withheld = slices.DeleteFunc(last.Withheld, gone)
+	last.Headers, last.WithheldHeaders = slices.DeleteFunc(last.Headers, s.hasHeader), slices.DeleteFunc(last.WithheldHeaders, s.hasHeader)
 	return last, nil
 }
 
@@ -151,7 +191,7 @@ func (s *Settings) take(name string, texts []string) (args []string, _ error) {
 	switch {
 	case !known:
 		return nil, errors.New("there is no such setting")
-	case f.keeping() == keepName || f.keeping() == keepNothing:
+	case f.keeping() == keepName || f.keeping() == keepNothing || f.name == headerSetting:
 		// A folder may come from someone else, and must not name a program to run.
 		return nil, errors.New("it is never read from a folder")
 	}
@@ -170,7 +210,7 @@ func (s *Settings) take(name string, texts []string) (args []string, _ error) {
 		return nil, err
 	}
 	s.chosen |= f.bit
-	if _, explicit := f.tag.Lookup("explicit"); !explicit && reflect.DeepEqual(usual, f.value.Interface()) {
+	if !f.has("explicit") && reflect.DeepEqual(usual, f.value.Interface()) {
 		return nil, nil
 	}
 	return f.arguments(), nil

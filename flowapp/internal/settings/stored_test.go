@@ -56,10 +56,16 @@ func TestGoingOn(t *testing.T) {
 		{last: "--rate 5 --insecure --accept image/*", now: "--rate 2 --insecure=false --forget accept"},
 		{last: "--rate 5 --concurrency 512 -H A:b", now: "--forget all"},
 		{last: "--out x --redo 403 --retry-failed --fail -q --format csv --base-url https://u:secret@a.test/ --metrics 127.0.0.1:1"},
-		{last: "-H A:secret --proxy u:secret@p.test --exec secret", now: "-H B:c", refusal: "had --proxy and --exec, which"},
+		{last: "-H A:secret --proxy u:secret@p.test --exec secret", now: "-H a:c", refusal: "had --proxy and --exec, which"},
 		{last: "--fetcher-option key=secret --rate 1", refusal: "--forget fetcher-option"},
 		{last: "--fetcher-option key=secret --rate 1", now: "--forget fetcher_option", taken: "--rate 1"},
-		{last: "--proxy u:secret@p.test -H A:secret", now: "--proxy other.test -H B:c"},
+		{last: "--proxy u:secret@p.test -H A:secret", now: "--proxy other.test -H A:c"},
+		{last: "-H authorization:secret -H B:secret -H From:me", now: "-H Referer:x -H B:c", refusal: "had --header Authorization, which"},
+		{last: "-H A:secret -H From:me", now: "-H B:c --forget header"},
+		{last: "-H Accept-Language:de -H From:me -H A:secret", now: "-H from:you -H A:c", taken: "--header Accept-Language: de"},
+		{last: "--fetcher exec --exec secret --fetcher-option key=secret --replay x --rate 1", now: "--fetcher http", taken: "--rate 1"},
+		{last: "--fetcher exec --exec secret", now: "--fetcher exec", refusal: "--forget exec"},
+		{last: "--fetcher-option key=secret", now: "--fetcher http", refusal: "--forget fetcher-option"},
 		{last: "--rate 5", now: "--forget speed", refusal: `--forget "speed"`},
 	} {
 		text := storedOf(t, c.last)
@@ -81,6 +87,8 @@ func TestStoredSettingsThatCannotBeTakenAreNamedAndCanBeForgotten(t *testing.T) 
 		{`{"values":{"rate":[]}}`, "rate"},
 		{`{"values":{"exec":["true"]}}`, "exec"},
 		{`{"values":{"out":["elsewhere"]}}`, "out"},
+		{`{"headers":["Host: b.test"]}`, "header"},
+		{`{"values":{"header":["Host: b.test"]}}`, "header"},
 		{`{"val`, "all"},
 	} {
 		way := "--forget " + c.forget
@@ -99,5 +107,35 @@ func TestAgainRepeatsWhatTheFolderCannotGive(t *testing.T) {
 	args, withheld := s.Again([]string{"--max-body", "0"})
 	if strings.Join(args, " ") != "--config c.toml --rate 1 --insecure=false" || !slices.Equal(withheld, []string{"--exec"}) {
 		t.Errorf("got %q and %q", args, withheld)
+	}
+}
+
+func TestWhatARunWithInputDrops(t *testing.T) {
+	const checks = "--accept text/csv --checksum-column sum --deny-robots-tag noai"
+	for _, c := range []struct{ last, now, flags, checks string }{
+		{last: "--rate 0.5 --retries 3 --insecure -q", now: "--insecure=false", flags: "--rate 0.5"},
+		{last: "-H From:me -H A:secret -H B:secret --exec secret", now: "-H b:c", flags: "--header 'From: me' --header A --exec"},
+		{last: checks, flags: checks, checks: "accept checksum-column deny-robots-tag"},
+		{last: checks, now: "--accept image/png --forget checksum_column", flags: "--deny-robots-tag noai", checks: "deny-robots-tag"},
+		{last: checks + " -H A:secret", now: "--forget all"},
+	} {
+		d, err := fetchWith(t, c.now, "", nil).Drops(storedOf(t, c.last))
+		if err != nil || strings.Join(d.Flags, " ") != c.flags || strings.Join(d.Checks, " ") != c.checks {
+			t.Errorf("%+v: got %q, error %v", c, d, err)
+		}
+	}
+	if d, err := fetchWith(t, "", "", nil).Drops([]byte(`{"val`)); err != nil || d.Flags != nil {
+		t.Errorf("damaged settings gave %q, error %v", d, err)
+	}
+}
+
+func TestABaseWithCredentialsOrAQueryMayBeSecret(t *testing.T) {
+	for base, want := range map[string]bool{
+		"https://u:p@a.test/": true, "u:p@a.test/set": true, "https://a.test/?sig=1": true,
+		"": false, "https://a.test:8443/@scope/#top": false,
+	} {
+		if got := (Settings{BaseURL: base}).BaseMayBeSecret(); got != want {
+			t.Errorf("%q: got %v", base, got)
+		}
 	}
 }
