@@ -75,7 +75,7 @@ func TestNamingThatDoesNotFitTheStoreIsRefused(t *testing.T) {
 	for _, store := range []string{"tar", "warc"} {
 		fetch("https://a.test --out " + store + " --store " + store).Expect(0)
 	}
-	fetch("--out tar --caption-column a").Expect(0)
+	fetch("--out tar --body-extension jpg").Expect(0)
 	fetch("--out warc --name-column a").Expect(2, "--name-column needs --store files or tar")
 }
 
