@@ -29,4 +29,18 @@ type Request struct {
 	// Queue is nil unless the caller stores deferrals of every [Cause]. Without it,
 	// the only deferral is a [Pause].
 	Queue *Queue
+
+	// A fetcher may ignore the fields below.
+
+	// HeadersOnly says that nobody wants the body: the result is [OK] once the URL
+	// has answered as it would with one.
+	HeadersOnly bool
+	// Known is the version that the caller has, or zero. If the server says that it is
+	// still that one, the download ends as [NotModified].
+	Known Version
+	// ErrorBody is nil unless the caller keeps an archive of all that was answered. The
+	// result then has its Redirect, and if it is an [HTTPError] whose Exchange has a Status
+	// other than 2xx, this holds that answer's body as it was sent, up to MaxBody. It may
+	// hold an earlier one, so a fetcher rewinds it first.
+	ErrorBody Sink
 }

@@ -58,7 +58,7 @@ func (f *flush) collect() error {
 // the count of pauses afresh: only what is left of the present pause still counts.
 func (f *flush) noteService(result Result) {
 	var answered time.Time
-	served := result.Outcome == OK || result.Outcome != "" && result.Status != 0 && !hostpolicy.IsRefusal(result.Status)
+	served := result.Outcome.Success() || result.Outcome != "" && result.Status != 0 && !hostpolicy.IsRefusal(result.Status)
 	switch d := result.Deferral; {
 	case d != nil && result.Outcome == "":
 		answered = d.Answered
@@ -127,7 +127,7 @@ func (f *flush) postpone(entry Entry, result Result) error {
 		tooLong = entry.Paused > f.policy.MaxPause
 	}
 	switch {
-	case tooLong && result.Outcome != OK:
+	case tooLong && !result.Outcome.Success():
 		return f.finish(entry, f.throttled(pause.Host, result))
 	case result.Outcome != "":
 		return f.finish(entry, result)

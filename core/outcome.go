@@ -6,6 +6,8 @@ type Outcome string
 const (
 	// OK is a 2xx answer with a complete body.
 	OK Outcome = "ok"
+	// NotModified means that the body is the one that an earlier run got.
+	NotModified Outcome = "not_modified"
 	// HTTPError is a final answer with any other status.
 	HTTPError Outcome = "http_error"
 	// RobotsDenied means that robots.txt forbids the URL or a redirect's target, or
@@ -45,11 +47,15 @@ const (
 	ChecksumMismatch Outcome = "checksum_mismatch"
 )
 
+// Success reports whether the URL answered with its resource, new or not.
+func (o Outcome) Success() bool { return o == OK || o == NotModified }
+
 // Outcomes lists every outcome, [OK] first.
 func Outcomes() []Outcome {
 	return []Outcome{
 		OK, HTTPError, RobotsDenied, RobotsUnreachable, BlockedAddress, InvalidURL,
 		TooLarge, Truncated, Timeout, DNSError, ConnectError, TLSError,
 		TooManyRedirects, BadResponse, Throttled, HostDown, BacklogFull, Rejected, ChecksumMismatch,
+		NotModified,
 	}
 }

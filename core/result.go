@@ -14,6 +14,8 @@ type Result struct {
 	// there was no redirect.
 	FinalURL    string
 	ContentType string
+	// ETag and LastModified are the last answer's headers of those names.
+	ETag, LastModified string
 	// Attempts counts all attempts, those of [Request.Attempts] included.
 	Attempts int
 	// FetchedAt is when the last attempt began. Duration is how long it took,
@@ -24,25 +26,20 @@ type Result struct {
 	Error string
 	// Exchange describes the last request and its answer, for archives.
 	Exchange *Exchange
+	// Redirect is the last of the last attempt's redirects. It is set only for a request
+	// with an ErrorBody.
+	Redirect *Redirect
 
-	// Size and SHA256 describe the body of an [OK] result. The runtime works
-	// them out from the [Sink]; a fetcher leaves them alone.
+	// Size and SHA256 describe the body of an [OK] or [NotModified] result, unless it is
+	// Unread. The runtime fills in all three; a fetcher leaves them alone.
 	Size   int64
 	SHA256 [sha256.Size]byte
+	Unread bool
 
 	// Deferral asks for a wait. Without an Outcome beside it, the URL has no
 	// result yet and is offered again afterwards; only Attempts and Status count.
 	Deferral *Deferral
 }
 
-// Exchange is one HTTP request and the head of its answer. Headers have the
-// layout of net/http's Header.
-type Exchange struct {
-	// URL is what was requested, normalised and without credentials.
-	URL string
-	// RequestHeader holds no credentials.
-	RequestHeader map[string][]string
-	// ResponseHeader is as received, except that Content-Encoding names only
-	// the codings that the body in the [Sink] still has.
-	ResponseHeader map[string][]string
-}
+// Measured reports whether Size and SHA256 apply.
+func (r *Result) Measured() bool { return r.Outcome.Success() && !r.Unread }

@@ -41,7 +41,7 @@ type Head struct {
 	Version Version
 }
 
-// Version tells one state of a resource from any other. It is stored, so it holds no
+// Version tells one state of a resource from others. It is stored, so it holds no
 // secret but those of URLs.
 type Version struct {
 	// URL is where the body came from, after any redirects.

@@ -75,7 +75,7 @@ func (b *backends) use(s settings.Settings) (lanes.Config, error) {
 	config := lanes.Config{
 		Fetcher: &guarded{fetcher, b.logger}, MinWindow: 2 * s.HostConcurrency, MaxBody: int64(s.MaxBody), MaxPause: s.MaxPause,
 		MaxActive: max(lanesPerRequest*s.Concurrency, minLanes), MaxStalled: maxStalled, Crowded: b.pacer.Crowded,
-		Accept: accept, ChecksumColumn: s.ChecksumColumn, Retries: s.Retries,
+		Accept: accept, ChecksumColumn: s.ChecksumColumn, Retries: s.Retries, HeadersOnly: s.HeadersOnly,
 	}
 	factory, _ := b.find(s.Fetcher)
 	if !factory.Unpaced {
@@ -92,7 +92,7 @@ func (b *backends) use(s settings.Settings) (lanes.Config, error) {
 func (b *backends) serves(s settings.Settings) bool {
 	return len(b.current) > 0 && newBudget(s).connections <= newBudget(b.builtFrom).connections && s.EqualBut(b.builtFrom,
 		"rate", "host-rate", "host-concurrency", "address-rate", "address-concurrency", "concurrency", "limit-rate",
-		"max-body", "accept", "checksum-column", "max-backlog", "call-wait", "flush-delay", "flush-max-wait", "flush-size")
+		"max-body", "accept", "checksum-column", "headers-only", "max-backlog", "call-wait", "flush-delay", "flush-max-wait", "flush-size")
 }
 
 func (b *backends) rebuild(s settings.Settings) error {

@@ -18,7 +18,7 @@ type flowSpecCommand struct {
 	Consumer      string   `required:"" placeholder:"//PATH" help:"The input queue's consumer."`
 	OutputQueue   string   `required:"" placeholder:"//PATH" help:"The queue of results."`
 	Carry         []string `placeholder:"NAME:TYPE" help:"Columns of your own that go from each URL's row to its result, such as id:int64,caption:string."`
-	Columns       []string `placeholder:"NAME" help:"The result columns to declare (default: all)."`
+	Columns       []string `placeholder:"NAME" help:"The result columns to declare (default: all but etag and last_modified)."`
 	ExpectedHosts int      `default:"10000" placeholder:"N" help:"How many hosts have work at one time; with --workers, it sets the partition count (default ${default})."`
 	Finite        bool     `help:"End the pipeline for good once the input queue is used up. Insert all rows before the launch."`
 	Table         string   `placeholder:"NAME" help:"In place of the config, write the attributes with which to create a table: input, consumer or output."`

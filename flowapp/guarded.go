@@ -33,7 +33,9 @@ func (g *guarded) ProcessURL(ctx context.Context, req core.Request, body core.Si
 
 func checkOutcome(req core.Request, result *core.Result) {
 	deferred := result.Outcome == "" && result.Deferral != nil
-	if !deferred && !slices.Contains(core.Outcomes(), result.Outcome) {
+	if result.Outcome == core.NotModified && req.Known == (core.Version{}) {
+		*result = broken(req, "the fetcher says that a body which nobody has is not modified")
+	} else if !deferred && !slices.Contains(core.Outcomes(), result.Outcome) {
 		*result = broken(req, fmt.Sprintf("the fetcher gave the unknown outcome %.40q", result.Outcome))
 	}
 }

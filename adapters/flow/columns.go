@@ -27,6 +27,14 @@ type resultField struct {
 	get func(*record) (cell, bool)
 	// smallest is the narrowest integer type that holds a number, in bits.
 	smallest int
+	// optional is set for a column that the output queues of the first release lack, so
+	// that a spec has it only if it is asked for.
+	optional bool
+}
+
+func optional(field resultField) resultField {
+	field.optional = true
+	return field
 }
 
 func resultFields() []resultField {
@@ -45,7 +53,7 @@ func resultFields() []resultField {
 	return []resultField{
 		text("host", func(r *record) string { return r.host }),
 		text("url", func(r *record) string { return r.url }),
-		{name: "data", usualType: "string", get: func(r *record) (cell, bool) { return cell{text: r.data}, r.Outcome == core.OK }},
+		{name: "data", usualType: "string", get: func(r *record) (cell, bool) { return cell{text: r.data}, r.Outcome == core.OK && !r.Unread }},
 		text("outcome", func(r *record) string { return string(r.Outcome) }),
 		number("status", 16, func(r *record) (int64, bool) { return int64(r.Status), r.Status != 0 }),
 		text("final_url", func(r *record) string { return r.FinalURL }),
@@ -54,25 +62,29 @@ func resultFields() []resultField {
 		{name: "fetched_at", usualType: "timestamp", get: func(r *record) (cell, bool) { return cell{time: r.FetchedAt}, !r.FetchedAt.IsZero() }},
 		number("duration_ms", 32, func(r *record) (int64, bool) { return r.Duration.Milliseconds(), !r.FetchedAt.IsZero() }),
 		text("error", func(r *record) string { return r.Error }),
-		number("size", 32, func(r *record) (int64, bool) { return r.Size, r.Outcome == core.OK }),
+		number("size", 32, func(r *record) (int64, bool) { return r.Size, r.Measured() }),
 		{name: "sha256", usualType: "string", get: func(r *record) (cell, bool) {
-			return cell{text: hex.AppendEncode(nil, r.SHA256[:])}, r.Outcome == core.OK
+			return cell{text: hex.AppendEncode(nil, r.SHA256[:])}, r.Measured()
 		}},
+		optional(text("etag", func(r *record) string { return r.ETag })),
+		optional(text("last_modified", func(r *record) string { return r.LastModified })),
 	}
 }
 
 // clip bounds a text column, so that no message can make its own row too large.
 func clip(text string) string { return text[:min(len(text), core.MaxURLBytes)] }
 
-// ResultSchema is the schema of [OutputStream] with the named columns, or with all if none is named.
+// ResultSchema is the schema of [OutputStream] with the named columns, or with the usual ones if none is named.
 func ResultSchema(names ...string) (schema flowrow.Schema, err error) {
 	fields := resultFields()
-	known := make([]string, len(fields))
-	for i, field := range fields {
-		known[i] = field.name
+	var known, usual []string
+	for _, field := range fields {
+		if known = append(known, field.name); !field.optional {
+			usual = append(usual, field.name)
+		}
 	}
 	if len(names) == 0 {
-		names = known
+		names = usual
 	}
 	for _, name := range names {
 		i := slices.Index(known, name)

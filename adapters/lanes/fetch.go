@@ -1,6 +1,7 @@
 package lanes
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -26,15 +27,92 @@ func (c *Config) checksumOf(entry core.Entry, rows Output) (string, error) {
 	return rows.Cell(entry, c.ChecksumColumn)
 }
 
-// fetch runs one download. The body is nil unless the outcome is OK.
-func (l *Lane) fetch(j *job, result *core.Result) (*spool.Body, error) {
-	config, request := l.pool.config.Load(), &j.request
+// fetch runs one download. After an error, f has no body.
+func (l *Lane) fetch(j *job, f *Finished) error {
+	config, request, result := l.pool.config.Load(), &j.request, &f.Result
 	sum, err := checksum.Parse(j.checksum)
 	if err != nil {
 		// No body could pass, so the host is spared the request.
 		*result = core.Result{Outcome: core.ChecksumMismatch, Attempts: request.Attempts, Error: err.Error()}
-		return nil, nil
+		return nil
 	}
+	earlier, err := config.earlierOf(request.URL)
+	if err != nil {
+		return err
+	}
+	if mayTrust(earlier, sum) {
+		request.Known = earlier.Version
+	}
+	if request.HeadersOnly {
+		err = l.check(config, request, result)
+	} else {
+		f.Body, err = l.download(config, request, sum, result)
+	}
+	if err == nil && earlier != nil && (result.Outcome == core.NotModified || result.Measured() && result.SHA256 == earlier.SHA256) {
+		unchanged(result, earlier)
+		f.Earlier = earlier
+		f.dropBody(false)
+	}
+	if err == nil {
+		err = l.prepare(config, request.URL, f)
+	}
+	if err == nil && !result.Outcome.Success() {
+		// A failure beside a cancellation may well be its doing.
+		err = l.ctx.Err()
+	}
+	if err != nil {
+		f.dropBody(true)
+	}
+	return err
+}
+
+// dropBody keeps what can be resumed if the URL may come back.
+func (f *Finished) dropBody(mayComeBack bool) {
+	switch {
+	case f.Body == nil:
+	case mayComeBack:
+		f.Body.Suspend()
+	default:
+		f.Body.Release()
+	}
+	f.Body = nil
+}
+
+// nowhere is the sink of a fetcher that may know nothing of HeadersOnly.
+type nowhere struct{}
+
+func (nowhere) Write(p []byte) (int, error) { return len(p), nil }
+func (nowhere) Rewind() error               { return nil }
+
+// check is a download without a body, which no size can fail.
+func (l *Lane) check(config *Config, request *core.Request, result *core.Result) (err error) {
+	request.MaxBody = 0
+	*result, err = config.Fetcher.ProcessURL(l.ctx, *request, nowhere{})
+	result.Unread = true
+	return err
+}
+
+// download returns the body of an OK result, or that of an error answer for an archive.
+func (l *Lane) download(config *Config, request *core.Request, sum checksum.Sum, result *core.Result) (*spool.Body, error) {
+	if config.Prepare == nil {
+		return l.receive(config, request, sum, result)
+	}
+	errorBody := l.pool.spool.New(l.ctx, spool.Terms{URL: request.URL, Limit: request.MaxBody})
+	request.ErrorBody = errorBody
+	body, err := l.receive(config, request, sum, result)
+	sinkErr := errorBody.Finish()
+	if x := result.Exchange; err == nil && sinkErr == nil && result.Outcome == core.HTTPError && x != nil && x.Status != 0 && x.Status/100 != 2 {
+		return errorBody, nil
+	}
+	errorBody.Release()
+	if errors.Is(sinkErr, spool.ErrTooLarge) {
+		return body, err
+	}
+	return body, cmp.Or(err, sinkErr)
+}
+
+// receive returns a body only if the outcome is OK.
+func (l *Lane) receive(config *Config, request *core.Request, sum checksum.Sum, result *core.Result) (_ *spool.Body, err error) {
 	body := l.pool.spool.New(l.ctx, spool.Terms{URL: request.URL, Limit: request.MaxBody, Accept: config.Accept, Checksum: sum})
 	*result, err = config.Fetcher.ProcessURL(l.ctx, *request, body)
 
@@ -54,21 +132,17 @@ func (l *Lane) fetch(j *job, result *core.Result) (*spool.Body, error) {
 	case body.Waited() >= time.Second && brokeOff(result):
 		err = errKeptWaiting
 	}
-	if err == nil && result.Outcome == core.OK {
-		if mismatch := body.Verified(); mismatch != nil {
-			body.Release()
-			l.distrust(config, request, result, mismatch)
-		} else if err = l.prepare(config, request.URL, result, body); err == nil {
-			return body, nil
-		}
+	if err != nil || result.Outcome != core.OK {
+		body.Suspend() // if the URL has ended, its runtime deletes the part
+		return nil, err
 	}
-	// If the URL has ended, its runtime deletes the part.
-	body.Suspend()
-	if err == nil {
-		// A failure beside a cancellation may well be its doing.
-		err = l.ctx.Err()
+	if mismatch := body.Verified(); mismatch != nil {
+		body.Release()
+		l.distrust(config, request, result, mismatch)
+		return nil, nil
 	}
-	return nil, err
+	result.Size, result.SHA256, result.Unread = body.Size(), body.SHA256(), false
+	return body, nil
 }
 
 // distrust turns a result that is OK into a retry, or into a mismatch if none is left.
@@ -84,18 +158,20 @@ func (l *Lane) distrust(config *Config, request *core.Request, result *core.Resu
 	}
 }
 
-// prepare completes a result that is OK.
-func (l *Lane) prepare(config *Config, url string, result *core.Result, body *spool.Body) error {
-	result.Size, result.SHA256 = body.Size(), body.SHA256()
-	if config.Prepare == nil {
-		result.Exchange = nil // its head would be most of what is held until the commit
+// prepare makes a download ready for its archive, or drops what only that would want.
+func (l *Lane) prepare(config *Config, url string, f *Finished) error {
+	if config.Prepare == nil || f.Result.Unread || f.Result.Outcome == "" {
+		f.Result.Exchange, f.Result.Redirect = nil, nil // heads would be most of what is held until the commit
+		return nil
+	}
+	if f.Body == nil {
 		return nil
 	}
 	// It counts already, or downloads could outrun their preparing until the disk is full.
-	held := body.Held()
+	held := f.Body.Held()
 	l.pool.heldBytes.Add(held)
 	defer l.pool.heldBytes.Add(-held)
-	return config.Prepare(l.ctx, Finished{core.Entry{URL: url}, *result, body})
+	return config.Prepare(l.ctx, Finished{Entry: core.Entry{URL: url}, Result: f.Result, Body: f.Body})
 }
 
 // brokeOff reports whether a body may have ended early, for good or until a retry.

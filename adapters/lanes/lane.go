@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/internal/spool"
+	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
 )
 
@@ -61,9 +62,8 @@ type download struct {
 	url, resume, checksum      string
 	attempts                   int
 	begun, admitted, forgotten bool
-	// result is nil until the download has finished, and body unless it is OK.
-	result *core.Result
-	body   *spool.Body
+	// result is nil until the download has finished. It lacks its Entry.
+	result *Finished
 	// held is its share of the pool's held bytes.
 	held int64
 }
@@ -160,18 +160,18 @@ func (l *Lane) Collect(id core.EntryID) (core.Result, core.Stage) {
 	case d.result == nil:
 		return core.Result{}, core.Running
 	default:
-		return *d.result, core.Finished
+		return d.result.Result, core.Finished
 	}
 }
 
-// body is nil unless the download has finished as OK.
-func (l *Lane) body(id core.EntryID) *spool.Body {
+// kept returns what a finished download has beside its result.
+func (l *Lane) kept(id core.EntryID) (*spool.Body, *results.Earlier) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if d := l.downloads[id]; d != nil {
-		return d.body
+	if d := l.downloads[id]; d != nil && d.result != nil {
+		return d.result.Body, d.result.Earlier
 	}
-	return nil
+	return nil, nil
 }
 
 // Release forgets a finished download, once its entry has left the state for good.
@@ -249,8 +249,8 @@ func (l *Lane) Close() {
 	defer l.mu.Unlock()
 	l.queue = nil
 	for _, d := range l.downloads {
-		if d.body != nil {
-			d.body.Suspend() // its result was not committed
+		if d.result != nil && d.result.Body != nil {
+			d.result.Body.Suspend() // its result was not committed
 		}
 		l.forget(d)
 	}
@@ -265,8 +265,8 @@ func (l *Lane) forget(d *download) {
 		l.pool.heldBytes.Add(-d.held)
 		l.pool.heldResults.Add(-1)
 	}
-	if d.body != nil {
-		d.body.Release()
+	if d.result != nil && d.result.Body != nil {
+		d.result.Body.Release()
 	}
 }
 

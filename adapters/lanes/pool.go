@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/adapters/internal/spool"
+	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
 )
 
@@ -50,9 +51,15 @@ type Config struct {
 	// until its URL has had Retries further attempts.
 	ChecksumColumn string
 	Retries        int
-	// Prepare, if set, is given each body on its download's goroutine, for work that
-	// would hold up a commit. An error is a fault of this machine. Without it, results
-	// lose their Exchange.
+	// HeadersOnly keeps no body, and asks the fetcher to read none.
+	HeadersOnly bool
+	// Earlier, if set, returns an earlier run's body for a URL as given, or nil. It is
+	// called from many goroutines, and an error is a fault of this machine.
+	Earlier func(url string) (*results.Earlier, error)
+	// Prepare, if set, says that downloads are archived. Only then do results keep their
+	// Exchange and Redirect, and an error answer its body. It is given each body on its
+	// download's goroutine, for work that would hold up a commit. An error is a fault of
+	// this machine.
 	Prepare func(context.Context, Finished) error
 }
 

@@ -2,6 +2,7 @@ package lanes
 
 import (
 	"github.com/urlflow/urlflow/adapters/internal/spool"
+	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
 )
 
@@ -17,9 +18,23 @@ type Output interface {
 type Finished struct {
 	Entry  core.Entry
 	Result core.Result
-	// Body is nil unless the outcome is OK. It is valid until the entry is released
-	// or the lane is closed.
+	// Body is that of an OK result, unless it is unread, or of an error answer that is
+	// archived. It is valid until the entry is released or the lane is closed.
 	Body *spool.Body
+	// Earlier is set if the outcome is NotModified.
+	Earlier *results.Earlier
+}
+
+// held is about how much memory or disk it takes.
+func (f *Finished) held() int64 {
+	bytes := int64(resultBytes)
+	if f.Body != nil {
+		bytes += f.Body.Held()
+	}
+	for r := f.Result.Redirect; r != nil; r = r.Before {
+		bytes += resultBytes + int64(len(r.Body))
+	}
+	return bytes
 }
 
 // Ports returns the ports of the lane's host. A nil lane serves for the arrival of
@@ -44,8 +59,9 @@ func (p *ports) HasRoom() bool { return p.output.HasRoom() }
 
 func (p *ports) Emit(entry core.Entry, result core.Result) error {
 	finished := Finished{Entry: entry, Result: result}
-	if result.Outcome == core.OK {
-		finished.Body = p.body(entry.ID)
+	// The core's own results, such as Throttled, have no download.
+	if result.Outcome.Success() || result.Outcome == core.HTTPError {
+		finished.Body, finished.Earlier = p.kept(entry.ID)
 	}
 	return p.output.Emit(finished)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/urlflow/urlflow/adapters/internal/spool"
 	"github.com/urlflow/urlflow/core"
 )
 
@@ -45,7 +44,7 @@ func (l *Lane) pop() (j *job, low bool) {
 		Resume: d.resume, Backlog: l.backlog, Urgent: l.urgent.Load(), Answered: l.batch.Answered, Outage: l.batch.Outage,
 		MaxPause: config.MaxPause, Admitted: func(more bool) { l.admit(d, more) },
 	}}
-	j.request = core.Request{URL: d.url, Attempts: d.attempts, MaxBody: config.MaxBody, Queue: &j.queue}
+	j.request = core.Request{URL: d.url, Attempts: d.attempts, MaxBody: config.MaxBody, HeadersOnly: config.HeadersOnly, Queue: &j.queue}
 	l.unadmitted++
 	l.backlog--
 	return j, len(l.queue) == l.lowMark
@@ -75,27 +74,25 @@ func (l *Lane) noteAdmitted(d *download) {
 // work runs downloads for as long as the lane needs this worker.
 func (l *Lane) work(j *job) {
 	for j != nil {
-		result := new(core.Result)
-		body, err := l.fetch(j, result)
+		finished := new(Finished)
+		err := l.fetch(j, finished)
 		if err != nil && !errors.Is(err, errKeptWaiting) && l.ctx.Err() == nil {
 			l.pool.onFault(err)
 		}
 		var low bool
-		j, low = l.settle(j.download, result, body, err)
+		j, low = l.settle(j.download, finished, err)
 		l.notify(low)
 	}
 }
 
 // settle records how a download ended. It returns the worker's next one, if any,
 // and whether the lane runs low.
-func (l *Lane) settle(d *download, result *core.Result, body *spool.Body, err error) (next *job, low bool) {
+func (l *Lane) settle(d *download, finished *Finished, err error) (next *job, low bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.noteAdmitted(d)
-	d.result, d.body, d.held = result, body, resultBytes
-	if body != nil {
-		d.held += body.Held()
-	}
+	d.result, d.held = finished, finished.held()
+	result := &finished.Result
 	l.pool.heldBytes.Add(d.held)
 	l.pool.heldResults.Add(1)
 	if d.forgotten || err != nil {

@@ -34,7 +34,7 @@ func (e *engine) beginCommit() error {
 	for _, item := range items {
 		e.ledger.Count(item.Line)
 		e.totals.Done++
-		if item.Line.Outcome == core.OK {
+		if item.Line.Outcome == core.OK && item.Line.Size != nil {
 			e.totals.Bytes += *item.Line.Size
 		}
 	}

@@ -27,7 +27,10 @@ func (o *outbox) add(host string, f lanes.Finished) {
 }
 
 func newItem(host string, f lanes.Finished) store.Item {
-	return store.Item{Line: new(results.NewLine(host, f.Entry, f.Result)), Body: f.Body, Exchange: f.Result.Exchange}
+	return store.Item{
+		Line: new(results.NewLine(host, f.Entry, f.Result)), Body: f.Body,
+		Exchange: f.Result.Exchange, Redirect: f.Result.Redirect, Earlier: f.Earlier, Unread: f.Result.Unread,
+	}
 }
 
 func (o *outbox) hasRoom() bool { return len(o.items) < maxOutboxResults && o.text < maxOutboxText }

@@ -16,6 +16,8 @@ func (l *Line) Append(text []byte) []byte {
 	o.count("status", l.Status)
 	o.text("final_url", l.FinalURL)
 	o.text("content_type", l.ContentType)
+	o.text("etag", l.ETag)
+	o.text("last_modified", l.LastModified)
 	o.count("attempts", l.Attempts)
 	if !l.FetchedAt.IsZero() {
 		o = append(l.FetchedAt.AppendFormat(append(o.key("fetched_at"), '"'), time.RFC3339Nano), '"')

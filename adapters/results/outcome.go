@@ -10,4 +10,4 @@ func Outcomes() []core.Outcome { return append(core.Outcomes(), Unknown) }
 
 // Failed reports whether an outcome is a failure to --fail and --failed. To leave
 // alone what a site forbids is none.
-func Failed(outcome core.Outcome) bool { return outcome != core.OK && outcome != core.RobotsDenied }
+func Failed(outcome core.Outcome) bool { return !outcome.Success() && outcome != core.RobotsDenied }

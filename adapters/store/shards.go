@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/internal/durable"
 )
 
@@ -93,7 +94,7 @@ func (s *shards) Put(ctx context.Context, items ...Item) error {
 }
 
 func (s *shards) put(ctx context.Context, item Item) error {
-	if item.Body == nil {
+	if item.Body == nil || item.Line.Outcome != core.OK {
 		return nil
 	}
 	s.dirty = true

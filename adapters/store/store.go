@@ -41,10 +41,16 @@ type Store interface {
 // Item is a result on its way to the disk.
 type Item struct {
 	Line *results.Line
-	// Body is nil unless the outcome is OK. For a [WARC], a [Packer] has had it.
+	// Body is nil unless the outcome is OK or, for a [WARC], that of the error answer in
+	// Exchange. There a [Packer] has had it.
 	Body *spool.Body
 	// Exchange is nil if the fetcher gave none.
 	Exchange *core.Exchange
+	Redirect *core.Redirect
+	// Earlier is set if the outcome is NotModified.
+	Earlier *results.Earlier
+	// Unread is set if the URL was only checked. No store keeps anything of that.
+	Unread bool
 	// ID, if set, names the body in place of its row's id, since the row may have other results.
 	ID results.RowID
 

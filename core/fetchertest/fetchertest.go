@@ -96,7 +96,7 @@ func (s *suite) failures() error {
 		switch outcome := c.result.Outcome; {
 		case c.err != nil:
 			return fmt.Errorf("%q gave an error: %w", url, c.err)
-		case !slices.Contains(core.Outcomes(), outcome):
+		case !slices.Contains(core.Outcomes(), outcome) || outcome == core.NotModified:
 			return fmt.Errorf("%q has the unknown outcome %q", url, outcome)
 		case outcome == core.OK && slices.Contains(s.Failing, url):
 			return fmt.Errorf("%q is ok", url)

@@ -11,21 +11,23 @@ import (
 // Result is a line of results.jsonl. It does not share the product's type, so
 // that a renamed field or outcome fails the tests as it would a user's script.
 type Result struct {
-	URL         string          `json:"url"`
-	Host        string          `json:"host"`
-	Outcome     string          `json:"outcome"`
-	Status      int             `json:"status"`
-	FinalURL    string          `json:"final_url"`
-	ContentType string          `json:"content_type"`
-	Attempts    int             `json:"attempts"`
-	FetchedAt   time.Time       `json:"fetched_at"`
-	DurationMS  int64           `json:"duration_ms"`
-	Error       string          `json:"error"`
-	Size        int64           `json:"size"`
-	SHA256      string          `json:"sha256"`
-	Path        string          `json:"path"`
-	Offset      int64           `json:"offset"`
-	Meta        json.RawMessage `json:"meta"`
+	URL          string          `json:"url"`
+	Host         string          `json:"host"`
+	Outcome      string          `json:"outcome"`
+	Status       int             `json:"status"`
+	FinalURL     string          `json:"final_url"`
+	ContentType  string          `json:"content_type"`
+	ETag         string          `json:"etag"`
+	LastModified string          `json:"last_modified"`
+	Attempts     int             `json:"attempts"`
+	FetchedAt    time.Time       `json:"fetched_at"`
+	DurationMS   int64           `json:"duration_ms"`
+	Error        string          `json:"error"`
+	Size         int64           `json:"size"`
+	SHA256       string          `json:"sha256"`
+	Path         string          `json:"path"`
+	Offset       int64           `json:"offset"`
+	Meta         json.RawMessage `json:"meta"`
 }
 
 // Describes reports whether the result's size and digest are those of body.

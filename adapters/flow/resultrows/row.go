@@ -75,6 +75,10 @@ func (r *row) set(column *yson.Node) (err error) {
 		r.FinalURL, err = text(column)
 	case "content_type":
 		r.ContentType, err = text(column)
+	case "etag":
+		r.ETag, err = text(column)
+	case "last_modified":
+		r.LastModified, err = text(column)
 	case "attempts":
 		count, err = number(column, math.MaxInt32)
 		r.Attempts = int(*cmp.Or(count, new(int64)))

@@ -41,3 +41,20 @@ func withoutCredentials(url string) string {
 	}
 	return url[:start] + url[start+strings.LastIndexByte(authority, '@')+1:]
 }
+
+// Hop is our own field of the records of a redirect, with its number from 1. What became of
+// the row that met it is in a later record.
+const Hop = "Urlflow-Hop"
+
+// These are the fields in the block of our own metadata record, which says how a row ended that
+// is no success. Its target is the row's URL. They have the values of the result's fields.
+const (
+	Outcome     = "urlflow-outcome"
+	Status      = "urlflow-status"
+	FinalURL    = "urlflow-final-url"
+	ContentType = "urlflow-content-type"
+	Error       = "urlflow-error"
+)
+
+// Size is our own field of a revisit record: the length of the body that it stands for.
+const Size = "Urlflow-Payload-Length"

@@ -59,7 +59,7 @@ func asArgument(dir string) string {
 // commonestFailure is the commonest outcome that --fail counts, or else the commonest but ok,
 // with its commonest status. That is 0 if the folder has counted the statuses of too few.
 func (s Summary) commonestFailure() (commonest local.Failure, found bool) {
-	outcomes := slices.DeleteFunc(s.commonestFirst(), func(o core.Outcome) bool { return o == core.OK })
+	outcomes := slices.DeleteFunc(s.commonestFirst(), core.Outcome.Success)
 	if len(outcomes) == 0 {
 		return commonest, false
 	}

@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,7 +12,7 @@ import (
 )
 
 func TestEveryFailureHasAdvice(t *testing.T) {
-	for _, outcome := range core.Outcomes()[1:] {
+	for _, outcome := range slices.DeleteFunc(core.Outcomes(), core.Outcome.Success) {
 		if failure := (local.Failure{Outcome: outcome}); remedyFor(failure, settings.Settings{}).cause == seeError {
 			t.Errorf("no advice for %s", outcome)
 		}

@@ -67,7 +67,7 @@ func (s Summary) Lines() []string {
 		lines = append(lines, fmt.Sprintf("  %-18s %9d", outcome, s.Outcomes[outcome]))
 	}
 	lines = append(lines, "Results: "+filepath.Join(s.Settings.Out, results.File))
-	if s.Store != store.None && s.Outcomes[core.OK] > 0 {
+	if s.Store != store.None && s.Outcomes[core.OK] > 0 && !s.Settings.HeadersOnly {
 		lines = append(lines, "Bodies:  "+filepath.Join(s.Settings.Out, s.Store))
 	}
 	if advice, command := s.advise(); advice != "" {
@@ -104,9 +104,9 @@ func (s Summary) headline() string {
 	}
 }
 
-// tally counts the folder's results, and those of them that are not OK.
+// tally counts the folder's results, and those of them that are no success.
 func tally(p local.Progress) (done, failed int64) {
-	return p.Done(), p.Done() - p.Outcomes[core.OK]
+	return p.Done(), p.Done() - p.Outcomes[core.OK] - p.Outcomes[core.NotModified]
 }
 
 func plural(n int64, noun string) string {

@@ -40,7 +40,7 @@ type Report struct {
 	Notes []string `json:"notes"`
 }
 
-// Counts sums up some results. Any outcome but "ok" is a failure.
+// Counts sums up some results. Any outcome but "ok" and "not_modified" is a failure.
 type Counts struct {
 	Results int64 `json:"results"`
 	Failed  int64 `json:"failed"`

@@ -5,7 +5,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/urlflow/urlflow/adapters/results"
-	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/flowapp/internal/console"
 )
 
@@ -24,7 +23,7 @@ type Sample struct {
 
 // sampleOf is nil for a success.
 func sampleOf(line *results.Line) *Sample {
-	if line.Outcome == core.OK {
+	if line.Outcome.Success() {
 		return nil
 	}
 	return &Sample{

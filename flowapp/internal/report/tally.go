@@ -65,10 +65,10 @@ func (t *tally) admits(line *results.Line) bool {
 
 func (t *tally) add(line *results.Line) {
 	one := Counts{Results: 1}
-	if line.Outcome != core.OK {
+	if !line.Outcome.Success() {
 		one.Failed = 1
 	}
-	if line.Size != nil {
+	if line.Size != nil && line.Outcome != core.NotModified {
 		one.Bytes = *line.Size
 	}
 	t.total.add(one)

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/urlflow/urlflow/adapters/filetype"
@@ -28,6 +29,9 @@ func (s Settings) TypeCheck() (func(start []byte, contentType string) error, err
 func (s Settings) checkBodies() error {
 	if _, err := s.TypeCheck(); err != nil {
 		return err
+	}
+	if s.HeadersOnly && (len(s.Accept) > 0 || s.ChecksumColumn != "") {
+		return errors.New("--headers-only reads no body, so --accept and --checksum-column cannot check one")
 	}
 	kind := s.Store
 	if !s.Chosen("store") && s.Naming() != (store.Naming{}) && local.Exists(s.Out) {

@@ -35,6 +35,7 @@ type Settings struct {
 	ChecksumColumn string           `group:"Input" check:"" placeholder:"NAME" help:"The column with each body's checksum: sha256:HEX, sha1:HEX, md5:HEX or bare hex."`
 	RetryFailed    bool             `in:"fetch" group:"Input" keep:"no" help:"Try the folder's transient failures again, and replace their results."`
 	Redo           []local.Selector `in:"fetch" group:"Input" keep:"no" placeholder:"WHAT" help:"Fetch the folder's rows with this outcome or status again (too_large, 403, 4xx), and replace their results. Repeatable."`
+	Since          string           `in:"fetch" group:"Input" keep:"path" placeholder:"DIR" help:"An earlier output folder: store only what has changed since, and call the rest not_modified."`
 	Forget         []string         `in:"fetch" group:"Input" keep:"no" placeholder:"SETTING" help:"Go on without this setting of the last run, such as header, or without all. Repeatable."`
 
 	Out           string   `in:"fetch" group:"Output" default:"urlflow-out" keep:"no" placeholder:"DIR" help:"Output folder (default ${default})."`
@@ -43,9 +44,10 @@ type Settings struct {
 	NameColumn    string   `in:"fetch" group:"Output" placeholder:"NAME" help:"The column with each file's name under files/, or each sample's key."`
 	CaptionColumn string   `in:"fetch" group:"Output" placeholder:"NAME" help:"With --store tar, the column that goes into each sample's KEY.txt."`
 	BodyExtension string   `in:"fetch" group:"Output" placeholder:"EXT" help:"With --store tar, every body is KEY.EXT (default: found out from its bytes)."`
-	Fail          bool     `in:"fetch" group:"Output" keep:"no" help:"Exit with 3 if any outcome is neither ok nor robots_denied."`
+	Fail          bool     `in:"fetch" group:"Output" keep:"no" help:"Exit with 3 if any outcome is not ok, not_modified or robots_denied."`
 	MaxBody       Size     `group:"Output" default:"1GiB" flow:"8MiB" placeholder:"SIZE" help:"Largest body; a longer one ends as too_large; 0 is unlimited (default ${default})."`
 	Accept        []string `group:"Output" check:"" placeholder:"TYPE" help:"Keep only bodies of this type, such as image/*, judged by their first bytes. Repeatable."`
+	HeadersOnly   bool     `group:"Output" help:"Only check that each URL answers, and read no body."`
 	NoDecode      bool     `group:"Output" help:"Ask for bodies without compression, and store them as they are sent."`
 
 	Rate               float64       `group:"Politeness" default:"2" placeholder:"N" help:"Requests a second to one host; 0 is unlimited (default ${default})."`

@@ -1,0 +1,33 @@
+package lanes
+
+import (
+	"cmp"
+
+	"github.com/urlflow/urlflow/adapters/internal/checksum"
+	"github.com/urlflow/urlflow/adapters/results"
+	"github.com/urlflow/urlflow/core"
+)
+
+// earlierOf is nil unless an earlier run has a body for the URL.
+func (c *Config) earlierOf(url string) (*results.Earlier, error) {
+	if c.Earlier == nil {
+		return nil, nil
+	}
+	return c.Earlier(url)
+}
+
+// mayTrust reports whether the server's word will do for an earlier body, which cannot be
+// held against any checksum but its SHA-256.
+func mayTrust(earlier *results.Earlier, sum checksum.Sum) bool {
+	return earlier != nil && sum.OtherHash() == nil && sum.Check(earlier.SHA256[:]) == nil
+}
+
+// unchanged makes a result that of the earlier body. A 304 need not repeat the headers,
+// and the next run will want them.
+func unchanged(result *core.Result, earlier *results.Earlier) {
+	if result.Outcome == core.NotModified {
+		result.ContentType = cmp.Or(earlier.ContentType, result.ContentType)
+		result.ETag, result.LastModified = cmp.Or(result.ETag, earlier.Version.ETag), cmp.Or(result.LastModified, earlier.Version.LastModified)
+	}
+	result.Outcome, result.Size, result.SHA256, result.Unread = core.NotModified, earlier.Size, earlier.SHA256, false
+}
