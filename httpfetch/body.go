@@ -14,6 +14,14 @@ import (
 
 type copyBuffer [32 << 10]byte
 
+// buffer returns one that is to be put back.
+func (f *Fetcher) buffer() *copyBuffer {
+	if buffer, ok := f.buffers.Get().(*copyBuffer); ok {
+		return buffer
+	}
+	return new(copyBuffer)
+}
+
 // Decode undoes the content codings of an answer's body as a [Fetcher] does, and
 // removes Content-Encoding from the header. If that names an unknown coding, or the
 // body is a part of a file, both stay as they are. A file whose Content-Type says that
@@ -44,11 +52,14 @@ func decodeBody(body io.Reader, header http.Header, options decode.Options) (io.
 // that was asked for.
 func (d *download) save(x *transport.Exchange, resp *http.Response) error {
 	if err := checkChallenge(resp); err != nil {
-		x.Discard()
+		d.discard(x)
 		return err
 	}
 	if err := d.fetcher.tags.Check(resp.Header["X-Robots-Tag"]); err != nil && !d.forRobots {
 		return failure.Permanent(core.RobotsDenied, "%v", err)
+	}
+	if d.headersOnly {
+		return nil
 	}
 	asked := field(x.Header(), "Range")
 	if d.asksForRest {
@@ -75,6 +86,13 @@ func (d *download) save(x *transport.Exchange, resp *http.Response) error {
 		return failure.Transient(core.Truncated, "the body ended after %d of the %d bytes that its Content-Range gives", wire.Size(), promised)
 	}
 	return err
+}
+
+// discard reads an unwanted body for the sake of its connection, unless no body is to be read.
+func (d *download) discard(x *transport.Exchange) {
+	if !d.headersOnly {
+		x.Discard()
+	}
 }
 
 // rewind empties the sink of what an earlier request has left there.
@@ -106,6 +124,7 @@ func (d *download) copyDecoded(resp *http.Response, wire *transport.Body) (saved
 	if !d.forRobots {
 		options.Own = ownPacking(resp.Header, d.at.Resource, d.start.Resource)
 	}
+	d.noteUndone("Content-Encoding")
 	decoded, err := decodeBody(wire, resp.Header, options)
 	if err != nil {
 		return 0, d.explain(wire, err)
@@ -120,10 +139,7 @@ func (d *download) copyDecoded(resp *http.Response, wire *transport.Body) (saved
 }
 
 func (d *download) copy(body io.Reader, wire *transport.Body) (saved int64, err error) {
-	buffer, ok := d.fetcher.buffers.Get().(*copyBuffer)
-	if !ok {
-		buffer = new(copyBuffer)
-	}
+	buffer := d.fetcher.buffer()
 	defer d.fetcher.buffers.Put(buffer)
 
 	for {

@@ -17,6 +17,8 @@ func (d *download) conclude(err error) error {
 	held, isHeld := errors.AsType[*pace.HeldError](err)
 	failed, isFailure := failure.As(err)
 	switch {
+	case err == nil && d.result.Status == http.StatusNotModified:
+		d.result.Outcome = core.NotModified
 	case err == nil:
 		d.result.Outcome = core.OK
 	case isHeld:

@@ -42,6 +42,11 @@ type download struct {
 
 	sink    core.Sink
 	maxBody int64
+	// These are the request's.
+	headersOnly bool
+	known       core.Version
+	errorBody   core.Sink
+
 	partial partial
 	// smallShares counts the attempts that brought the body only a little further.
 	smallShares int
@@ -70,7 +75,11 @@ type attempt struct {
 	hopBegan time.Time
 	// asksForRest is set if that request is for the rest of the partial body.
 	asksForRest bool
-	// asksForWhole is set once such a request has failed. The part stays until a body comes.
+	// asksIfModified is set if it is conditional, and asksForHead if it is a HEAD.
+	asksIfModified, asksForHead bool
+	// lastHead is zero unless the chain has made one.
+	lastHead weburl.Target
+	// asksForWhole is set once a request for the rest has failed. The part stays until a body comes.
 	asksForWhole bool
 	// mayLeave is set if the URL may be deferred for a crowd at the present hop.
 	mayLeave bool
@@ -92,7 +101,7 @@ func (f *Fetcher) newDownload(req core.Request, sink core.Sink) *download {
 		d = new(download)
 	}
 	d.fetcher, d.queue, d.sink, d.maxBody = f, req.Queue, sink, req.MaxBody
-	d.result.Attempts = req.Attempts
+	d.headersOnly, d.known, d.errorBody, d.result.Attempts = req.HeadersOnly, req.Known, req.ErrorBody, req.Attempts
 	d.permit.Pacer, d.permit.Urgent, d.permit.of = f.pacer, req.Queue != nil && req.Queue.Urgent, d
 	return d
 }
@@ -123,6 +132,9 @@ func (d *download) prepare(rawURL string) (err error) {
 func (d *download) try(ctx context.Context) error {
 	number, reached := d.result.Attempts+1, d.partial.size
 	err := d.walk(ctx, number)
+	if err != nil && d.lastHead.Host != "" {
+		err = d.walkAgainWithGet(ctx, err)
+	}
 	if d.advanced(err, reached) {
 		err = d.fetchRest(ctx, err)
 	}

@@ -44,7 +44,7 @@ func (d *download) header() *http1.Header {
 		header, authorization = d.fetcher.headers.private, d.authorization
 	}
 	set := d.cookies.matching(d.at)
-	if authorization == "" && len(set) == 0 && !d.forRobots && !d.asksForRest {
+	if authorization == "" && len(set) == 0 && !d.forRobots && !d.asksForRest && !d.asksIfModified {
 		return header
 	}
 	fields := header.Fields.Clone()
@@ -53,6 +53,9 @@ func (d *download) header() *http1.Header {
 	}
 	if d.asksForRest {
 		d.partial.askForRest(fields)
+	}
+	if d.asksIfModified {
+		d.askIfModified(fields)
 	}
 	if authorization != "" {
 		fields.Set("Authorization", authorization)

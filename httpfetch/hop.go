@@ -118,13 +118,16 @@ func (d *download) exchange(ctx context.Context) (location string, err error) {
 		d.result.FetchedAt = d.hopBegan
 	}
 
-	x := f.transport.Begin(ctx, transport.Request{To: d.at, Route: via, Header: d.header(), Gate: &d.permit, Spent: d.result.Duration})
+	if d.asksIfModified, d.asksForHead = d.mayBeKnown(), d.usesHead(); d.asksForHead {
+		d.lastHead = d.at
+	}
+	x := f.transport.Begin(ctx, transport.Request{To: d.at, Route: via, Header: d.header(), Head: d.asksForHead, Gate: &d.permit, Spent: d.result.Duration})
 	defer func() { d.result.Duration, err = x.End(err) }()
 	resp, err := x.Send() //nolint:bodyclose // End closes it
 	if err != nil {
 		return "", err
 	}
-	mayPass := d.noteHead(resp)
+	mayPass := !d.doubtsMethod(resp) && d.noteHead(resp)
 	if !via.Proxied() {
 		f.uplink.Answered(d.at, d.hopBegan)
 	}
@@ -137,20 +140,34 @@ func (d *download) exchange(ctx context.Context) (location string, err error) {
 func (d *download) receive(x *transport.Exchange, resp *http.Response, mayPass bool) (location string, err error) {
 	d.result.Status = resp.StatusCode
 	d.result.ContentType = field(resp.Header, "Content-Type")
-	if resp.StatusCode/100 == 2 {
-		d.result.Exchange = &core.Exchange{URL: d.at.String(), RequestHeader: d.fetcher.headers.public.Fields, ResponseHeader: resp.Header}
+	d.result.ETag, d.result.LastModified = validator(resp.Header, "Etag"), validator(resp.Header, "Last-Modified")
+	d.result.Exchange = nil
+	switch location = redirectLocation(resp); {
+	case resp.StatusCode/100 == 2:
+		d.result.Exchange = d.exchangeOf(x, resp)
 		return "", d.save(x, resp)
-	}
-
-	defer x.Discard()
-	if location = redirectLocation(resp); location != "" {
+	case resp.StatusCode == http.StatusNotModified && d.asksIfModified:
+		d.result.Exchange = d.exchangeOf(x, resp)
+		return "", nil
+	case location != "":
 		d.cookies.keep(d.at, resp.Header["Set-Cookie"])
 		d.due = retryTime(resp.Header)
+		if d.archived() {
+			d.recordRedirect(x, resp)
+		} else {
+			d.discard(x)
+		}
 		return location, nil
 	}
+
 	failed := statusFailure(resp.StatusCode, mayPass)
 	if d.forRobots && resp.StatusCode/100 == 5 {
 		failed.Transient = true // a whole origin's URLs depend on it
+	}
+	if !d.archived() || failed.Transient && d.mayRetry() {
+		d.discard(x)
+	} else if err := d.recordError(x, resp); err != nil {
+		return "", err
 	}
 	return "", failed
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
-// maxHopBytes keeps a server from filling the state.
-const maxHopBytes = 8 << 10
+// These keep a server from filling the state.
+const maxHopBytes, maxRedirectBytes = 8 << 10, 48 << 10
 
 // note is a deferral's Resume, as JSON. It is stored, so its keys keep their meanings.
 type note struct {
@@ -26,8 +26,12 @@ type note struct {
 	Spent  time.Duration `json:"spent,omitempty"`
 	// Due is set if the last asked for a wait, which ends then, in Unix nanoseconds.
 	Due int64 `json:"due,omitempty"`
-	// LostCookies is set if they set cookies, which are never stored.
+	// LostCookies is set if they set cookies, which are never stored to be sent.
 	LostCookies bool `json:"lost_cookies,omitempty"`
+	// Redirects are those hops, if they are archived.
+	Redirects *core.Redirect `json:"redirects,omitempty"`
+	// HeadFailed is set once a check has to use GET.
+	HeadFailed bool `json:"head_failed,omitempty"`
 	// Restarted is set once a stored hop has proved of no use. No other is stored then.
 	Restarted bool `json:"restarted,omitempty"`
 	// FailedAt is when the URL first got no answer, in Unix nanoseconds.
@@ -58,9 +62,9 @@ func readNote(text string, start weburl.Target) note {
 // writeNote returns nothing if there is nothing to remember. Unless keepHop is set,
 // the next attempt begins the chain again.
 func (d *download) writeNote(keepHop bool) string {
-	n := note{Restarted: d.note.Restarted, FailedAt: d.note.FailedAt, Probes: d.note.Probes, Reached: d.note.Reached, Before: d.note.Before}
+	n := note{HeadFailed: d.note.HeadFailed, Restarted: d.note.Restarted, FailedAt: d.note.FailedAt, Probes: d.note.Probes, Reached: d.note.Reached, Before: d.note.Before}
 	if keepHop && d.hops > 0 && d.canStoreHop() {
-		n.Hop, n.Hops, n.Status = d.at.String(), d.hops, d.redirectStatus
+		n.Hop, n.Hops, n.Status, n.Redirects = d.at.String(), d.hops, d.redirectStatus, d.result.Redirect
 		n.LostCookies = d.cookies.wereSet() || d.lostCookies
 		if d.due.After(time.Now()) {
 			n.Due = d.due.UnixNano()
@@ -80,7 +84,21 @@ func (d *download) writeNote(keepHop bool) string {
 // canStoreHop reports whether the present hop can be made without the ones before it.
 func (d *download) canStoreHop() bool {
 	needsCookies := len(d.cookies.matching(d.at)) > 0
-	return !needsCookies && !d.note.Restarted && len(d.at.Authority)+len(d.at.Resource) <= maxHopBytes
+	return !needsCookies && !d.note.Restarted && len(d.at.Authority)+len(d.at.Resource) <= maxHopBytes &&
+		weight(d.result.Redirect) <= maxRedirectBytes
+}
+
+// weight is about the bytes of a chain of redirects.
+func weight(r *core.Redirect) (bytes int) {
+	for ; r != nil; r = r.Before {
+		bytes += len(r.URL) + len(r.Body)
+		for name, values := range r.ResponseHeader {
+			for _, value := range values {
+				bytes += len(name) + len(value)
+			}
+		}
+	}
+	return bytes
 }
 
 // resume moves a new attempt to the note's hop, if it has one. Only the first attempt does.
@@ -96,6 +114,9 @@ func (d *download) resume() bool {
 	d.at, d.hops, d.visited = at, d.note.Hops, append(d.visited, d.start.Host)
 	d.redirectStatus, d.lostCookies = d.note.Status, d.note.LostCookies
 	d.result.FinalURL, d.result.Status, d.result.Duration = at.String(), d.note.Status, d.note.Spent
+	if d.archived() {
+		d.result.Redirect = d.note.Redirects
+	}
 	if d.note.Due != 0 {
 		d.due = time.Unix(0, d.note.Due)
 	}

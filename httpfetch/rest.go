@@ -30,7 +30,7 @@ func (d *download) takeUpPartial() error {
 // leavePartial empties the sink unless the URL will come back from a queue. A wrapping
 // fetcher may otherwise write another body behind a part that it does not know of.
 func (d *download) leavePartial() error {
-	if d.result.Outcome == core.OK || !d.partial.resumable() || d.result.Outcome == "" && d.queue != nil {
+	if d.result.Outcome.Success() || !d.partial.resumable() || d.result.Outcome == "" && d.queue != nil {
 		return nil
 	}
 	return d.rewind()
@@ -137,6 +137,9 @@ func (d *download) saveRest(x *transport.Exchange, resp *http.Response) error {
 	// The result, and an archive, describe the whole.
 	head := d.partial.head
 	head.Size, d.result.Status, d.result.ContentType = next.total, http.StatusOK, head.ContentType
+	if e := d.result.Exchange; d.archived() {
+		e.Status = http.StatusOK
+	}
 	delete(resp.Header, "Content-Range")
 	if delete(resp.Header, "Content-Length"); head.ContentType != "" {
 		resp.Header.Set("Content-Type", head.ContentType)

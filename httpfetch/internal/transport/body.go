@@ -131,11 +131,21 @@ func TooLarge(limit int64) error {
 
 // Discard reads a short unwanted body, so that its connection can be used again.
 func (x *Exchange) Discard() {
-	// The body of a 101 is the bare connection, which no cancellation reaches.
-	if mayHaveBody(x.response.StatusCode) && x.response.ContentLength <= maxDiscardBytes {
-		x.allow(maxDiscardTime, 0)
-		_, _ = io.CopyN(io.Discard, x.response.Body, maxDiscardBytes)
+	if x.response.ContentLength <= maxDiscardBytes {
+		x.ReadBriefly(io.Discard, maxDiscardBytes)
 	}
+}
+
+// ReadBriefly copies up to limit bytes of a body that is not worth a wait, and reports
+// whether that was all of it.
+func (x *Exchange) ReadBriefly(w io.Writer, limit int64) (whole bool) {
+	// The body of a 101 is the bare connection, which no cancellation reaches.
+	if !mayHaveBody(x.response.StatusCode) {
+		return true
+	}
+	x.allow(maxDiscardTime, 0)
+	n, err := io.CopyN(w, x.response.Body, limit)
+	return errors.Is(err, io.EOF) && !x.cancelled() || n == x.response.ContentLength
 }
 
 func mayHaveBody(status int) bool {

@@ -17,11 +17,12 @@ import (
 // from one answer to the next request, and far less than the request's own way takes.
 const noWait = 50 * time.Microsecond
 
-// Request is a GET.
+// Request is a GET, or a HEAD.
 type Request struct {
 	To     weburl.Target
 	Route  Route
 	Header *http1.Header
+	Head   bool
 	Gate   Gate
 	// Spent is what earlier hops have used of the attempt's time.
 	Spent time.Duration
@@ -64,6 +65,14 @@ func (t *Transport) Begin(ctx context.Context, request Request) *Exchange {
 
 // Header is that of the request, and read-only.
 func (x *Exchange) Header() http.Header { return x.request.Header.Fields }
+
+// Address is that of the server which has answered, or zero behind a proxy.
+func (x *Exchange) Address() netip.Addr {
+	if x.request.Route.Proxied() {
+		return netip.Addr{}
+	}
+	return x.conn.address
+}
 
 // Send returns the head of the answer. Its body is read through [Exchange.Body].
 func (x *Exchange) Send() (*http.Response, error) {

@@ -61,7 +61,7 @@ func (l *ownLink) check() error {
 }
 
 func (l *ownLink) get(_ context.Context, r *Request) (*http.Response, bool, error) {
-	response, err := l.conn.Get(http1.Request{Authority: r.To.Authority, Resource: r.To.Resource, Header: r.Header})
+	response, err := l.conn.Get(http1.Request{Authority: r.To.Authority, Resource: r.To.Resource, Header: r.Header, Head: r.Head})
 	return response, l.conn.Heard(), err
 }
 
@@ -84,6 +84,9 @@ func (l libraryLink) get(ctx context.Context, r *Request) (*http.Response, bool,
 	var heard atomic.Bool // set by the connection's own goroutine
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotFirstResponseByte: func() { heard.Store(true) }})
 	req := http.Request{Method: http.MethodGet, URL: r.To.WireURL(r.Route.Proxied()), Host: r.Header.Host(r.To.Authority), Header: r.Header.Fields}
+	if r.Head {
+		req.Method = http.MethodHead
+	}
 	response, err := l.RoundTrip(req.WithContext(ctx))
 	return response, heard.Load(), err
 }

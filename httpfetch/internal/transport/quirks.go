@@ -29,6 +29,8 @@ type quirks struct {
 	address netip.Addr
 	// isProxy is set once it has answered as the proxy that it was given as.
 	isProxy bool
+	// failsHead is set if it has served a GET where a HEAD failed.
+	failsHead bool
 
 	expires time.Time
 }
@@ -67,3 +69,11 @@ func (b *quirkBook) find(origin weburl.Target) quirks {
 	}
 	return quirks{}
 }
+
+// AvoidHead notes that the origin has served a GET where a HEAD failed.
+func (t *Transport) AvoidHead(origin weburl.Target) {
+	t.quirks.note(origin, func(q *quirks) { q.failsHead = true })
+}
+
+// FailsHead reports whether [Transport.AvoidHead] was called lately.
+func (t *Transport) FailsHead(origin weburl.Target) bool { return t.quirks.of(origin).failsHead }

@@ -1,4 +1,4 @@
-// Package http1 is the client's side of HTTP/1.1, for GET. The calling goroutine
+// Package http1 is the client's side of HTTP/1.1, for GET and HEAD. The calling goroutine
 // writes the request and reads the answer.
 //
 // It reads what browsers read, as long as the end of the body is beyond doubt. A
@@ -74,7 +74,7 @@ func (c *Conn) Get(request Request) (*http.Response, error) {
 	case err != nil:
 		return nil, err
 	}
-	response, err := c.open(h)
+	response, err := c.open(h, request.Head)
 	if err == nil && c.InDoubt(response.ContentLength) {
 		return nil, ErrUnasked
 	}

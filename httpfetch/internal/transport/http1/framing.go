@@ -23,7 +23,7 @@ type answer struct {
 }
 
 // open works out where an answer's body ends (RFC 9112, section 6.3).
-func (c *Conn) open(h head) (*http.Response, error) {
+func (c *Conn) open(h head, forHead bool) (*http.Response, error) {
 	length, err := c.contentLength(h.header)
 	if err != nil {
 		return nil, err
@@ -37,6 +37,8 @@ func (c *Conn) open(h head) (*http.Response, error) {
 
 	a := &answer{Response: http.Response{StatusCode: h.status, Header: h.header, Close: closes}}
 	switch {
+	case forHead && h.status >= http.StatusOK:
+		length = 0
 	case h.status < http.StatusOK || h.status == http.StatusNoContent || h.status == http.StatusNotModified:
 		// One that announces a body all the same may yet send it.
 		c.last = c.last || h.status < http.StatusOK || length > 0 || chunkings > 0

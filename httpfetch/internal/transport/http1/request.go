@@ -51,11 +51,12 @@ func (h *Header) add(name, value string) {
 // Host returns the Host field of a request to that authority.
 func (h *Header) Host(authority string) string { return cmp.Or(h.host, authority) }
 
-// Request is a GET.
+// Request is a GET, or a HEAD.
 type Request struct {
 	// Resource is the path and the query. Both are as on the wire.
 	Authority, Resource string
 	Header              *Header
+	Head                bool
 }
 
 func (r Request) append(b []byte) ([]byte, error) {
@@ -63,7 +64,11 @@ func (r Request) append(b []byte) ([]byte, error) {
 	if !r.Header.valid || !isWord(host) || !isWord(r.Resource) {
 		return b, errBadRequest
 	}
-	for _, text := range []string{"GET ", r.Resource, " HTTP/1.1\r\nHost: ", host, "\r\n"} {
+	method := "GET "
+	if r.Head {
+		method = "HEAD "
+	}
+	for _, text := range []string{method, r.Resource, " HTTP/1.1\r\nHost: ", host, "\r\n"} {
 		b = append(b, text...)
 	}
 	return append(append(b, r.Header.lines...), "\r\n"...), nil

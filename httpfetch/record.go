@@ -1,0 +1,83 @@
+package httpfetch
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/transport"
+)
+
+// maxRedirectBody is far more than the line of HTML that a redirect has.
+const maxRedirectBody = 16 << 10
+
+// archived reports whether the caller wants every answer.
+func (d *download) archived() bool { return d.errorBody != nil }
+
+// exchangeOf describes the present hop. Its ResponseHeader is the answer's own.
+func (d *download) exchangeOf(x *transport.Exchange, resp *http.Response) *core.Exchange {
+	e := &core.Exchange{URL: d.at.String(), RequestHeader: d.fetcher.headers.public.Fields, ResponseHeader: resp.Header}
+	if !d.archived() {
+		return e
+	}
+	e.Status, e.Sent, e.Address = resp.StatusCode, d.hopBegan, x.Address()
+	if d.asksIfModified {
+		e.RequestHeader = d.fetcher.headers.public.Fields.Clone()
+		d.askIfModified(e.RequestHeader)
+	}
+	if len(resp.TransferEncoding) > 0 {
+		e.Undone = http.Header{"Transfer-Encoding": resp.TransferEncoding}
+	}
+	return e
+}
+
+// noteUndone keeps a header of the last answer that is about to be taken out.
+func (d *download) noteUndone(name string) {
+	if e := d.result.Exchange; d.archived() {
+		if e.Undone == nil {
+			e.Undone = http.Header{}
+		}
+		e.Undone[name] = e.ResponseHeader[name]
+	}
+}
+
+func (d *download) recordRedirect(x *transport.Exchange, resp *http.Response) {
+	r, body := &core.Redirect{Exchange: *d.exchangeOf(x, resp), Before: d.result.Redirect}, new(bytes.Buffer)
+	limit := int64(maxRedirectBody)
+	if d.maxBody > 0 {
+		limit = min(limit, d.maxBody)
+	}
+	// As with any redirect, a body that is slow is not waited for.
+	r.Cut = !x.ReadBriefly(body, limit)
+	r.Body, d.result.Redirect = body.Bytes(), r
+}
+
+// recordError fails only through the sink: the status is the result, whatever becomes of the body.
+func (d *download) recordError(x *transport.Exchange, resp *http.Response) error {
+	if err := d.errorBody.Rewind(); err != nil {
+		return fmt.Errorf("discard an error page: %w", err)
+	}
+	e, wire := d.exchangeOf(x, resp), x.Body(0, d.fetcher.pacer.Bandwidth())
+	d.result.Exchange = e
+	if resp.StatusCode < http.StatusOK {
+		return nil // what follows a 101 is no body
+	}
+	buffer := d.fetcher.buffer()
+	defer d.fetcher.buffers.Put(buffer)
+	for {
+		n, err := wire.Read(buffer[:])
+		if over := wire.Size() - d.maxBody; d.maxBody > 0 && over > 0 {
+			n, err = n-int(over), transport.TooLarge(d.maxBody)
+		}
+		if err := wire.HandOver(d.errorBody, buffer[:n]); err != nil {
+			return fmt.Errorf("write an error page: %w", err)
+		}
+		if err != nil {
+			e.Cut = !errors.Is(err, io.EOF)
+			return nil
+		}
+	}
+}
