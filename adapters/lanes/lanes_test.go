@@ -217,7 +217,8 @@ func TestTheSizeCapHoldsWhateverTheFetcherSays(t *testing.T) {
 			_, _ = body.Write(make([]byte, 11))
 			return core.Result{Outcome: core.OK}, nil
 		}), 1)
-		if result, _ := lane.Collect(1); result.Outcome != core.TooLarge || lane.body(1) != nil {
+		body, _ := lane.kept(1)
+		if result, _ := lane.Collect(1); result.Outcome != core.TooLarge || body != nil {
 			t.Errorf("result = %+v", result)
 		}
 	})

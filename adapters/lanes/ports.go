@@ -60,7 +60,7 @@ func (p *ports) HasRoom() bool { return p.output.HasRoom() }
 func (p *ports) Emit(entry core.Entry, result core.Result) error {
 	finished := Finished{Entry: entry, Result: result}
 	// The core's own results, such as Throttled, have no download.
-	if result.Outcome.Success() || result.Outcome == core.HTTPError {
+	if p.Lane != nil && (result.Outcome.Success() || result.Outcome == core.HTTPError) {
 		finished.Body, finished.Earlier = p.kept(entry.ID)
 	}
 	return p.output.Emit(finished)

@@ -59,14 +59,19 @@ func (o *object) number(name string, value *int64) {
 	}
 }
 
-// appendString leaves any text that needs escaping to encoding/json.
+// appendString leaves to encoding/json any text that needs more escapes than an ETag's quotes.
 func appendString(text []byte, value string) []byte {
+	start, copied := len(text), 0
+	text = append(text, '"')
 	for i := range len(value) {
-		if c := value[i]; c < ' ' || c >= utf8.RuneSelf || c == '"' || c == '\\' {
-			out := bytes.NewBuffer(text)
+		switch c := value[i]; {
+		case c == '"':
+			text, copied = append(append(text, value[copied:i]...), '\\'), i
+		case c < ' ' || c >= utf8.RuneSelf || c == '\\':
+			out := bytes.NewBuffer(text[:start])
 			_ = NewEncoder(out).Encode(value) // a string always encodes
 			return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 		}
 	}
-	return append(append(append(text, '"'), value...), '"')
+	return append(append(text, value[copied:]...), '"')
 }

@@ -22,9 +22,9 @@ func TestTransient(t *testing.T) {
 
 func TestAppendWritesWhatEncodingJSONWould(t *testing.T) {
 	lines := []Line{{}}
-	for _, text := range []string{"a<b>&c", `"\`, "\x00\n\x7f", "é\u2028", "\xff"} {
+	for _, text := range []string{"a<b>&c", `W/"a""b"`, `"a"é`, `"\`, "\x00\n\x7f", "é\u2028", "\xff"} {
 		lines = append(lines, Line{
-			URL: text, Host: text, Outcome: core.OK, Status: 200, FinalURL: text, ContentType: text, Attempts: 2,
+			URL: text, Host: text, Outcome: core.OK, Status: 200, FinalURL: text, ContentType: text, ETag: text, LastModified: text, Attempts: 2,
 			FetchedAt: time.Unix(1e9, 12e7).UTC(), DurationMS: new(int64), Error: text, Size: new(int64(5)), SHA256: text,
 			Path: text, Offset: new(int64), Meta: []byte(`{"a":[1,"<"]}`),
 		})
