@@ -84,6 +84,7 @@ func (b *backends) use(s settings.Settings) (lanes.Config, error) {
 	if !factory.UsesQueue {
 		config.Fetcher = limited{config.Fetcher, b.calls}
 	}
+	config.Fetcher = &pauseWatch{fetcher: config.Fetcher, maxPause: s.MaxPause, logger: b.logger}
 	return config, nil
 }
 

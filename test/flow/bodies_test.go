@@ -72,3 +72,14 @@ func TestTheSettingsForBodiesWorkOnFlow(t *testing.T) {
 		t.Errorf("200 kB took %s and cost %.2f times as much, with Accept-Encoding: %s", took, file.Cost(), asked)
 	}
 }
+
+func TestHeadersOnlyAndValidatorsOnFlow(t *testing.T) {
+	t.Parallel()
+	file := origin.NewFile(origin.Noise(1, 1000))
+	urls := origin.Start(t, 1, file).List(1)
+	w := flowsim.Start(t, quick("--headers-only", "--max-body", "10B", "--columns", "url,outcome,etag,size,sha256,data"))
+	w.Send(flowsim.Messages(urls...)...)
+	if row := oneEach(t, w.Finish(), urls)[urls[0]]; row["outcome"] != "ok" || row["etag"] != `"v0"` || len(row) != 3 || file.Cost() != 0 {
+		t.Errorf("got %s", brief(row))
+	}
+}
