@@ -6,6 +6,8 @@ import (
 	"context"
 	"io"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -74,4 +76,12 @@ func (p *Packer) Pack(ctx context.Context, item Item) error {
 		}
 		return w.buffer.Flush()
 	})
+}
+
+// isPacked reports whether content of this type is compressed already.
+func isPacked(contentType string) bool {
+	kind := strings.ToLower(contentType)
+	return slices.ContainsFunc([]string{
+		"image/jpeg", "image/png", "image/gif", "image/webp", "image/avif", "video/", "audio/mp", "application/zip", "application/gzip",
+	}, func(packed string) bool { return strings.HasPrefix(kind, packed) })
 }
