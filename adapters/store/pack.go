@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/klauspost/compress/gzip"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/urlflow/urlflow/adapters/internal/spool"
@@ -35,7 +36,8 @@ type Packer struct {
 
 type packWriter struct {
 	*warc
-	buffer *bufio.Writer
+	compressor *gzip.Writer
+	buffer     *bufio.Writer
 }
 
 // NewPacker returns a packer that can keep every processor busy.
@@ -57,7 +59,8 @@ func (p *Packer) Pack(ctx context.Context, item Item) error {
 
 	w, ok := p.writers.Get().(*packWriter)
 	if !ok {
-		w = &packWriter{newWARC(), bufio.NewWriterSize(nil, packBuffer)}
+		compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
+		w = &packWriter{newWARC(), compressor, bufio.NewWriterSize(nil, packBuffer)}
 	}
 	defer p.writers.Put(w)
 	envelope, err := w.envelope(ctx, item)

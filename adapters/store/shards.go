@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/internal/durable"
 )
 
@@ -20,15 +19,16 @@ type shardFormat interface {
 	extension() string
 	// begin writes what comes before a shard's first item.
 	begin(shard *durable.Log, name string) error
-	// extra is the most that the user's choices add to an item.
-	extra(item Item) int64
-	// write appends an item, and sets its line's Offset.
+	// prepare reports whether anything of an item is kept, and the most that this takes
+	// beyond a usual item with its body.
+	prepare(item Item) (extra int64, kept bool)
+	// write appends the item that was last prepared, and sets its line's Offset if that has a Path.
 	write(ctx context.Context, shard *durable.Log, item Item) error
 	// trailer ends a shard. It lies past the committed length of the open one.
 	trailer() []byte
 }
 
-// shards appends bodies to numbered files, and begins another when one is full.
+// shards appends items to numbered files, and begins another when one is full.
 type shards struct {
 	config Config
 	format shardFormat
@@ -94,13 +94,17 @@ func (s *shards) Put(ctx context.Context, items ...Item) error {
 }
 
 func (s *shards) put(ctx context.Context, item Item) error {
-	if item.Body == nil || item.Line.Outcome != core.OK {
+	extra, kept := s.format.prepare(item)
+	if !kept {
 		return nil
 	}
 	s.dirty = true
 	// What a format adds to a body, bar a row's own columns and a long head.
 	const overhead = 4 << 10
-	needed := item.Body.Size() + int64(len(item.Line.Meta)+len(item.Line.URL)) + overhead + s.format.extra(item)
+	needed := int64(len(item.Line.Meta)+len(item.Line.URL)) + overhead + extra
+	if item.Body != nil {
+		needed += item.Body.Size()
+	}
 	if s.open != nil && s.open.Len()+needed > s.config.ShardSize {
 		length, err := s.finish()
 		if err != nil {
@@ -114,7 +118,9 @@ func (s *shards) put(ctx context.Context, item Item) error {
 			return err
 		}
 	}
-	item.Line.Path = path.Join(s.config.Kind, s.name(s.number))
+	if item.Line.Outcome.Success() {
+		item.Line.Path = path.Join(s.config.Kind, s.name(s.number))
+	}
 	return s.format.write(ctx, s.open, item)
 }
 

@@ -26,7 +26,7 @@ func Names() []string { return []string{Files, WARC, Tar, None} }
 
 // Store is used by one goroutine. After an error it is only closed.
 type Store interface {
-	// Put stores each item's body, and sets Path and Offset in its line. It is
+	// Put stores each item, and sets Path and Offset in the line of a success. It is
 	// given every result; for one without a body it removes whatever an earlier,
 	// uncommitted Put of the same row left behind. It may give up once the
 	// context has ended.

@@ -41,14 +41,14 @@ func (*webDataset) begin(*durable.Log, string) error { return nil }
 // trailer is the two empty blocks that end an archive.
 func (*webDataset) trailer() []byte { return make([]byte, 2*tarBlock) }
 
-func (w *webDataset) extra(item Item) (size int64) {
+func (w *webDataset) prepare(item Item) (extra int64, kept bool) {
 	if w.naming.CaptionColumn != "" {
-		size += int64(2*tarBlock + len(item.Line.Meta))
+		extra += int64(2*tarBlock + len(item.Line.Meta))
 	}
 	if item.key != "" {
-		size += 3 * 3 * tarBlock // each file may need an extended header for it
+		extra += 3 * 3 * tarBlock // each file may need an extended header for it
 	}
-	return size
+	return extra, item.Body != nil
 }
 
 func (w *webDataset) write(ctx context.Context, shard *durable.Log, item Item) error {

@@ -1,8 +1,11 @@
 package store
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/hex"
+	"hash"
 	"io"
 	"strconv"
 	"strings"
@@ -12,66 +15,88 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/urlflow/urlflow/adapters/internal/spool"
+	"github.com/urlflow/urlflow/adapters/internal/warcfield"
 )
 
-// blankLine ends a record's fields, and the record.
-const blankLine = "\r\n\r\n"
+const (
+	// recordEnd follows a record's block.
+	recordEnd = "\r\n\r\n"
+	// fieldsType is that of a block which [appendFields] has made.
+	fieldsType = "application/warc-fields"
+)
 
-// record is a WARC record whose block is head, and then body if that is not nil.
+// record is a WARC record. Fields that are empty are left out.
 type record struct {
-	kind, id, contentType string
-	date                  time.Time
-	// fields are further names and values, in turn. Empty values are left out.
+	kind, id, contentType, target, hop string
+	date                               time.Time
+	// fields are further names and values, in turn.
 	fields []string
-	head   []byte
-	body   *spool.Body
+	// head is the block, or what of it comes before a spooled body.
+	head []byte
 }
 
-// append writes a record that is not worth compressing.
-func (w *warc) append(ctx context.Context, out io.Writer, r record) error {
-	opening, err := w.opening(ctx, r)
-	if err != nil {
-		return err
+func (r *record) add(fields ...string) { r.fields = append(r.fields, fields...) }
+
+// markCut gives no reason, since a fetcher does not say whether size, time or the server was one.
+func (r *record) markCut(cut bool) {
+	if cut {
+		r.add("WARC-Truncated", "unspecified")
 	}
-	return writeMember(ctx, out, w.framer, spool.Envelope{Before: opening}, r.body)
+}
+
+// recordWriter writes each record as one gzip member.
+type recordWriter struct {
+	// framer writes the members that compressing would cost more than it saves.
+	framer *gzip.Writer
+	// These are reused from record to record.
+	digest hash.Hash
+	text   []byte
+}
+
+func newRecordWriter() *recordWriter {
+	framer, _ := gzip.NewWriterLevel(nil, gzip.NoCompression) // the level is valid
+	return &recordWriter{framer: framer, digest: sha256.New()}
+}
+
+// append adds a record that is not worth compressing.
+func (w *recordWriter) append(out *bytes.Buffer, r record) {
+	// A buffer takes all.
+	w.framer.Reset(out)
+	_, _ = w.framer.Write(w.format(r, sha256.Sum256(r.head), 0))
+	_, _ = w.framer.Write([]byte(recordEnd))
+	_ = w.framer.Close()
 }
 
 // opening returns a record's text up to its body. It is valid until the next.
-func (w *warc) opening(ctx context.Context, r record) ([]byte, error) {
+func (w *recordWriter) opening(ctx context.Context, r record, body *spool.Body) ([]byte, error) {
 	w.digest.Reset()
 	w.digest.Write(r.head)
-	length := int64(len(r.head))
-	if r.body != nil {
-		length += r.body.Size()
-		if err := r.body.CopyTo(ctx, w.digest); err != nil {
-			return nil, err
-		}
+	if err := body.CopyTo(ctx, w.digest); err != nil {
+		return nil, err
 	}
-
-	w.text.Reset()
-	w.text.WriteString("WARC/1.1")
-	w.addFields(
-		"WARC-Type", r.kind, "WARC-Record-ID", r.id, "WARC-Date", r.date.UTC().Format("2006-01-02T15:04:05.000Z"),
-		"WARC-Block-Digest", "sha256:"+hex.EncodeToString(w.digest.Sum(nil)),
-		"Content-Type", r.contentType, "Content-Length", strconv.FormatInt(length, 10),
-	)
-	w.addFields(r.fields...)
-	w.text.WriteString(blankLine)
-	w.text.Write(r.head)
-	return w.text.Bytes(), nil
+	return w.format(r, [sha256.Size]byte(w.digest.Sum(nil)), body.Size()), nil
 }
 
-// writeMember writes one record as a gzip member, and then what comes after it. The body may be nil.
+func (w *recordWriter) format(r record, blockDigest [sha256.Size]byte, bodySize int64) []byte {
+	w.text = appendFields(append(w.text[:0], "WARC/1.1\r\n"...),
+		"WARC-Type", r.kind, "WARC-Record-ID", r.id, "WARC-Date", dateField(r.date), "WARC-Block-Digest", digestField(blockDigest),
+		"Content-Type", r.contentType, "Content-Length", strconv.FormatInt(int64(len(r.head))+bodySize, 10),
+		"WARC-Target-URI", r.target, warcfield.Hop, r.hop,
+	)
+	w.text = append(appendFields(w.text, r.fields...), "\r\n"...)
+	w.text = append(w.text, r.head...)
+	return w.text
+}
+
+// writeMember writes the record of a body as a gzip member, and then what comes after it.
 func writeMember(ctx context.Context, out io.Writer, member *gzip.Writer, e spool.Envelope, body *spool.Body) error {
 	// The writer keeps its first error for Close.
 	member.Reset(out)
 	_, _ = member.Write(e.Before)
-	if body != nil {
-		if err := body.CopyTo(ctx, member); err != nil {
-			return err
-		}
+	if err := body.CopyTo(ctx, member); err != nil {
+		return err
 	}
-	_, _ = member.Write([]byte(blankLine))
+	_, _ = member.Write([]byte(recordEnd))
 	if err := member.Close(); err != nil {
 		return err
 	}
@@ -79,18 +104,23 @@ func writeMember(ctx context.Context, out io.Writer, member *gzip.Writer, e spoo
 	return err
 }
 
-// addFields takes names and values in turn, and puts each value on one line.
-func (w *warc) addFields(fields ...string) {
+// appendFields takes names and values in turn, and puts each value that is not empty on one line.
+func appendFields(text []byte, fields ...string) []byte {
 	for i := 0; i < len(fields); i += 2 {
 		if strings.TrimSpace(fields[i+1]) == "" {
 			continue
 		}
-		w.text.WriteString("\r\n" + fields[i] + ":")
+		text = append(append(text, fields[i]...), ':')
 		for word := range strings.FieldsSeq(fields[i+1]) {
-			w.text.WriteByte(' ')
-			w.text.WriteString(word)
+			text = append(append(text, ' '), word...)
 		}
+		text = append(text, "\r\n"...)
 	}
+	return text
 }
 
 func newRecordID() string { return "<" + uuid.New().URN() + ">" }
+
+func dateField(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
+
+func digestField(sum [sha256.Size]byte) string { return "sha256:" + hex.EncodeToString(sum[:]) }

@@ -173,7 +173,9 @@ func readWARC(path string, found func(int64, []byte)) error {
 			content, err = block.RawBytes()
 		case gowarc.Response:
 			unpaired++
-			content, err = responseBody(block)
+			if head, ok := block.(gowarc.HttpResponseBlock); ok && head.HttpStatusCode()/100 == 2 {
+				content, err = responseBody(block)
+			}
 		}
 		if err == nil && content != nil {
 			var body []byte
