@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/answer"
 	"github.com/urlflow/urlflow/httpfetch/internal/decode"
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/transport"
@@ -28,30 +29,16 @@ func (f *Fetcher) buffer() *copyBuffer {
 // it is packed stays so. Reading fails if any layer decodes to more than limit bytes,
 // unless that is zero. Closing the result leaves body open.
 func Decode(body io.Reader, header http.Header, limit int64) (io.ReadCloser, error) {
-	if isPart(header) {
+	if answer.IsPart(header) {
 		return io.NopCloser(body), nil
 	}
-	return decodeBody(body, header, decode.Options{Limit: limit, Own: ownPacking(header, "", ""), Framed: true})
-}
-
-// decodeBody drops the label of a file's own packing too, since whoever obeyed it
-// later would get something other than the file.
-func decodeBody(body io.Reader, header http.Header, options decode.Options) (io.ReadCloser, error) {
-	codings := decode.Codings(header["Content-Encoding"])
-	if len(codings) > 0 {
-		delete(header, "Content-Encoding")
-	}
-	decoded, err := decode.NewReader(body, codings, options)
-	if err != nil {
-		return nil, err
-	}
-	return decoded, nil
+	return answer.Decode(body, header, decode.Options{Limit: limit, Own: answer.OwnPacking(header, "", ""), Framed: true})
 }
 
 // save streams the body of a 2xx answer into the sink, and fails unless that is all
 // that was asked for.
 func (d *download) save(x *transport.Exchange, resp *http.Response) error {
-	if err := checkChallenge(resp); err != nil {
+	if err := answer.CheckChallenge(resp); err != nil {
 		d.discard(x)
 		return err
 	}
@@ -61,14 +48,14 @@ func (d *download) save(x *transport.Exchange, resp *http.Response) error {
 	if d.headersOnly {
 		return nil
 	}
-	asked := field(x.Header(), "Range")
+	asked := answer.Field(x.Header(), "Range")
 	if d.asksForRest {
 		if !d.partial.isReplacedBy(resp) {
 			return d.saveRest(x, resp)
 		}
 		asked = ""
 	}
-	promised, err := promisedSize(resp, asked)
+	promised, err := answer.PromisedSize(resp, asked)
 	if err != nil {
 		return err
 	}
@@ -81,11 +68,10 @@ func (d *download) save(x *transport.Exchange, resp *http.Response) error {
 	d.announce(d.headOf(resp, asked))
 	wire := x.Body(d.maxBody, d.fetcher.pacer.Bandwidth())
 	saved, err := d.copyDecoded(resp, wire)
-	// A proxy that packs a body leaves its range as it was.
-	if err == nil && wire.Size() < promised && saved != promised {
-		return failure.Transient(core.Truncated, "the body ended after %d of the %d bytes that its Content-Range gives", wire.Size(), promised)
+	if err != nil {
+		return err
 	}
-	return err
+	return answer.CheckSize(promised, wire.Size(), saved)
 }
 
 // discard reads an unwanted body for the sake of its connection, unless no body is to be read.
@@ -106,10 +92,9 @@ func (d *download) rewind() error {
 	return nil
 }
 
-// decodes reports whether the sink gets other bytes than those that are sent. A part of a
-// coded stream cannot be decoded.
+// decodes reports whether the sink gets other bytes than those that are sent.
 func (d *download) decodes(resp *http.Response) bool {
-	return d.decodesFrom(resp.Header["Content-Encoding"]) && (resp.StatusCode != http.StatusPartialContent || !isPart(resp.Header))
+	return d.decodesFrom(resp.Header["Content-Encoding"]) && answer.CanDecode(resp)
 }
 
 func (d *download) decodesFrom(labels []string) bool {
@@ -122,10 +107,10 @@ func (d *download) copyDecoded(resp *http.Response, wire *transport.Body) (saved
 	}
 	options := decode.Options{Limit: d.maxBody, Framed: resp.ContentLength >= 0 || len(resp.TransferEncoding) > 0 || resp.ProtoMajor > 1}
 	if !d.forRobots {
-		options.Own = ownPacking(resp.Header, d.at.Resource, d.start.Resource)
+		options.Own = answer.OwnPacking(resp.Header, d.at.Resource, d.start.Resource)
 	}
 	d.noteUndone("Content-Encoding")
-	decoded, err := decodeBody(wire, resp.Header, options)
+	decoded, err := answer.Decode(wire, resp.Header, options)
 	if err != nil {
 		return 0, d.explain(wire, err)
 	}
@@ -178,9 +163,7 @@ func (d *download) explain(wire *transport.Body, err error) error {
 		return wire.Err()
 	case errors.Is(err, decode.ErrTooLarge):
 		return transport.TooLarge(d.maxBody)
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-		return failure.Transient(core.Truncated, "the compressed body ended early, after %d bytes", wire.Size())
 	default:
-		return failure.Permanent(core.BadResponse, "the compressed body is damaged: %v", err)
+		return answer.Undecodable(err, wire.Size())
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/answer"
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 )
 
@@ -34,5 +35,5 @@ func (d *download) walkAgainWithGet(ctx context.Context, err error) error {
 // not held against the server: the GET that follows will tell.
 func (d *download) doubtsMethod(resp *http.Response) bool {
 	return d.asksForHead && resp.StatusCode >= http.StatusBadRequest && resp.StatusCode != http.StatusTooManyRequests &&
-		field(resp.Header, "Retry-After") == ""
+		answer.Field(resp.Header, "Retry-After") == ""
 }

@@ -6,13 +6,12 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/answer"
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/pace"
 	"github.com/urlflow/urlflow/httpfetch/internal/robots"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
-
-const maxRedirects = 10
 
 // download is one call of [Fetcher.ProcessURL], or one fetch of a robots.txt. An
 // error of its methods is the URL's own if it is a [failure.Error], a reason to come
@@ -184,12 +183,10 @@ func (d *download) follow(ctx context.Context) error {
 		if d.lostCookies {
 			return errLostCookies
 		}
-		if d.hops++; d.hops > maxRedirects {
-			return failure.Permanent(core.TooManyRedirects, "the redirects did not end after %d hops", maxRedirects)
-		}
-		next, err := d.at.Resolve(location)
+		d.hops++
+		next, err := answer.Follow(d.at, location, d.hops)
 		if err != nil {
-			return failure.Permanent(core.BadResponse, "a redirect cannot be followed: %v", err)
+			return err
 		}
 		d.visited = append(d.visited, d.at.Host)
 		d.at, d.result.FinalURL = next, next.String()

@@ -65,11 +65,3 @@ func (d *download) header() *http1.Header {
 	}
 	return http1.NewHeader(fields)
 }
-
-// field is Get for a name in canonical form, which that spends most of its time checking.
-func field(header http.Header, name string) string {
-	if values := header[name]; len(values) > 0 {
-		return values[0]
-	}
-	return ""
-}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/core/hostpolicy"
+	"github.com/urlflow/urlflow/httpfetch/internal/answer"
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/pace"
 	"github.com/urlflow/urlflow/httpfetch/internal/transport"
@@ -138,11 +139,9 @@ func (d *download) exchange(ctx context.Context) (location string, err error) {
 }
 
 func (d *download) receive(x *transport.Exchange, resp *http.Response, mayPass bool) (location string, err error) {
-	d.result.Status = resp.StatusCode
-	d.result.ContentType = field(resp.Header, "Content-Type")
-	d.result.ETag, d.result.LastModified = validator(resp.Header, "Etag"), validator(resp.Header, "Last-Modified")
+	answer.Describe(resp, &d.result)
 	d.result.Exchange = nil
-	switch location = redirectLocation(resp); {
+	switch location = answer.Location(resp); {
 	case resp.StatusCode/100 == 2:
 		d.result.Exchange = d.exchangeOf(x, resp)
 		return "", d.save(x, resp)
@@ -203,16 +202,6 @@ func (d *download) noteHead(resp *http.Response) (mayPass bool) {
 	}
 	d.noteAnswer(status)
 	return refusal || mayPass
-}
-
-func redirectLocation(resp *http.Response) string {
-	switch resp.StatusCode {
-	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther,
-		http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
-		return resp.Header.Get("Location")
-	default:
-		return ""
-	}
 }
 
 func statusFailure(status int, mayPass bool) *failure.Error {

@@ -6,17 +6,6 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-// maxValidatorBytes keeps a server from filling the results.
-const maxValidatorBytes = 1 << 10
-
-// validator returns a header that could be sent back, or nothing.
-func validator(header http.Header, name string) string {
-	if value := field(header, name); len(value) <= maxValidatorBytes {
-		return value
-	}
-	return ""
-}
-
 // mayBeKnown reports whether the present hop is asked conditionally. A validator means
 // nothing for another resource, and the user's own conditions are left alone.
 func (d *download) mayBeKnown() bool {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/urlflow/urlflow/core"
+	"github.com/urlflow/urlflow/httpfetch/internal/answer"
 	"github.com/urlflow/urlflow/httpfetch/internal/decode"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
@@ -34,10 +35,10 @@ func (p *partial) giveUp() { p.head.Version = core.Version{} }
 // versionOf is zero unless an answer has a strong validator, and may be asked for in parts.
 func versionOf(url string, header http.Header) core.Version {
 	v := core.Version{
-		URL: url, ETag: field(header, "Etag"), LastModified: field(header, "Last-Modified"),
+		URL: url, ETag: answer.Field(header, "Etag"), LastModified: answer.Field(header, "Last-Modified"),
 		ContentEncoding: strings.Join(header["Content-Encoding"], ","),
 	}
-	if !isStrong(v, field(header, "Date")) || strings.EqualFold(field(header, "Accept-Ranges"), "none") ||
+	if !isStrong(v, answer.Field(header, "Date")) || strings.EqualFold(answer.Field(header, "Accept-Ranges"), "none") ||
 		len(v.URL)+len(v.ETag)+len(v.LastModified)+len(v.ContentEncoding) > maxVersionBytes {
 		return core.Version{}
 	}
@@ -86,18 +87,18 @@ func (p *partial) askForRest(header http.Header) {
 // isReplacedBy reports whether a 2xx answer to a request for the rest is surely a whole
 // body. Some servers send a part with a 200, and say nothing of it.
 func (p *partial) isReplacedBy(resp *http.Response) bool {
-	return resp.StatusCode == http.StatusOK && !isPart(resp.Header) && p.head.Size > 0 && resp.ContentLength == p.head.Size
+	return resp.StatusCode == http.StatusOK && !answer.IsPart(resp.Header) && p.head.Size > 0 && resp.ContentLength == p.head.Size
 }
 
 // joins returns the part that an answer holds, if it follows the partial body and is
 // of the same version. Some servers ignore If-Range, so their word is not taken for that.
-func (p *partial) joins(resp *http.Response) (next part, ok bool) {
+func (p *partial) joins(resp *http.Response) (next answer.Part, ok bool) {
 	v, header := p.head.Version, resp.Header
-	next, inBytes, _ := contentRange(header)
-	modified := field(header, "Last-Modified")
-	return next, resp.StatusCode == http.StatusPartialContent && inBytes && !hasSeveralParts(header) &&
-		next.first == p.size && next.total != unknownSize && cmp.Or(p.head.Size, next.total) == next.total &&
-		(resp.ContentLength < 0 || resp.ContentLength == next.size()) &&
-		field(header, "Etag") == v.ETag && (modified == v.LastModified || modified == "" && v.ETag != "") &&
+	next, inBytes, _ := answer.ContentRange(header)
+	modified := answer.Field(header, "Last-Modified")
+	return next, resp.StatusCode == http.StatusPartialContent && inBytes && !answer.HasSeveralParts(header) &&
+		next.First == p.size && next.Total != answer.UnknownSize && cmp.Or(p.head.Size, next.Total) == next.Total &&
+		(resp.ContentLength < 0 || resp.ContentLength == next.Size()) &&
+		answer.Field(header, "Etag") == v.ETag && (modified == v.LastModified || modified == "" && v.ETag != "") &&
 		strings.Join(header["Content-Encoding"], ",") == v.ContentEncoding
 }

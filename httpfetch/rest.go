@@ -136,7 +136,7 @@ func (d *download) saveRest(x *transport.Exchange, resp *http.Response) error {
 	}
 	// The result, and an archive, describe the whole.
 	head := d.partial.head
-	head.Size, d.result.Status, d.result.ContentType = next.total, http.StatusOK, head.ContentType
+	head.Size, d.result.Status, d.result.ContentType = next.Total, http.StatusOK, head.ContentType
 	if e := d.result.Exchange; d.archived() {
 		e.Status = http.StatusOK
 	}
@@ -144,18 +144,18 @@ func (d *download) saveRest(x *transport.Exchange, resp *http.Response) error {
 	if delete(resp.Header, "Content-Length"); head.ContentType != "" {
 		resp.Header.Set("Content-Type", head.ContentType)
 	}
-	if d.maxBody > 0 && next.total > d.maxBody {
+	if d.maxBody > 0 && next.Total > d.maxBody {
 		return transport.TooLarge(d.maxBody)
 	}
 	d.announce(head)
 
-	wire := x.Body(next.size(), d.fetcher.pacer.Bandwidth())
+	wire := x.Body(next.Size(), d.fetcher.pacer.Bandwidth())
 	saved, err := d.copy(wire, wire)
 	switch failed, _ := failure.As(err); {
-	case failed != nil && failed.Outcome == core.TooLarge, err == nil && saved != next.size() && resp.TransferEncoding != nil:
+	case failed != nil && failed.Outcome == core.TooLarge, err == nil && saved != next.Size() && resp.TransferEncoding != nil:
 		return errNotTheRest // it is not the part that it says it is
-	case failed != nil && failed.Outcome == core.Truncated, err == nil && d.partial.size < next.total:
-		return failure.Transient(core.Truncated, "the resumed body ended after %d of %d bytes", d.partial.size, next.total)
+	case failed != nil && failed.Outcome == core.Truncated, err == nil && d.partial.size < next.Total:
+		return failure.Transient(core.Truncated, "the resumed body ended after %d of %d bytes", d.partial.size, next.Total)
 	}
 	return err
 }

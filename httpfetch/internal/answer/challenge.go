@@ -1,4 +1,4 @@
-package httpfetch
+package answer
 
 import (
 	"net/http"
@@ -8,9 +8,9 @@ import (
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 )
 
-// checkChallenge fails if a firewall says that it sent a test for browsers in place
+// CheckChallenge fails if a firewall says that it sent a test for browsers in place
 // of the page. Another attempt would not pass the test either.
-func checkChallenge(resp *http.Response) error {
+func CheckChallenge(resp *http.Response) error {
 	for _, firewall := range []struct{ name, header string }{
 		{"AWS WAF", "X-Amzn-Waf-Action"},
 		{"Cloudflare", "Cf-Mitigated"},

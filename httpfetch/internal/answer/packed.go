@@ -1,4 +1,4 @@
-package httpfetch
+package answer
 
 import (
 	"net/http"
@@ -9,10 +9,10 @@ import (
 	"github.com/urlflow/urlflow/httpfetch/internal/decode"
 )
 
-// ownPacking returns the coding that is the format of the file itself, as gzip is of
+// OwnPacking returns the coding that is the format of the file itself, as gzip is of
 // x.tar.gz, or none. Servers often name it in Content-Encoding as well. final is the path
 // and query that gave the file, and first that from which redirects led there.
-func ownPacking(header http.Header, final, first string) decode.Coding {
+func OwnPacking(header http.Header, final, first string) decode.Coding {
 	kind := mediaType(header)
 	switch strings.Replace(kind, "/x-", "/", 1) {
 	case "application/gzip", "application/gunzip", "application/gzipped", "application/gzip-compressed",
