@@ -19,8 +19,8 @@ import (
 
 // The profiles of a revisit record.
 const (
-	serverNotModified = "http://netpreserve.org/warc/1.1/revisits/server-not-modified"
-	identicalPayload  = "http://netpreserve.org/warc/1.1/revisits/identical-payload-digest"
+	serverNotModified = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
+	identicalPayload  = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 )
 
 // warc writes WARC 1.1 shards. A row's records lie together: its redirects, its last
