@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 const (
@@ -27,7 +28,8 @@ type Folder struct {
 	// file is nil if the run has only just begun.
 	file *os.File
 	// size ends the reading, since a run could add lines as fast as they are read.
-	size int64
+	size     int64
+	modified time.Time
 }
 
 // Open fails if dir is not an output folder.
@@ -53,7 +55,7 @@ func Open(dir string) (*Folder, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	f.file, f.size = file, info.Size()
+	f.file, f.size, f.modified = file, info.Size(), info.ModTime()
 	return f, nil
 }
 
@@ -69,6 +71,12 @@ func readStatus(path string) (Status, error) {
 	}
 	return status, nil
 }
+
+// Size is the length that the results had.
+func (f *Folder) Size() int64 { return f.size }
+
+// Modified is when the results had last been written to.
+func (f *Folder) Modified() time.Time { return f.modified }
 
 // Close lets go of the results.
 func (f *Folder) Close() error {
@@ -92,15 +100,23 @@ type Unreadable struct {
 // call. The text is valid until visit returns. Any error of visit's but
 // [ErrUnreadable] ends the reading. A line over maxBytes is unreadable too, and a
 // last line without its end is passed over: it is being written, or was torn.
-func (f *Folder) Lines(ctx context.Context, maxBytes int, visit func(text []byte) error) (bad Unreadable, _ error) {
+func (f *Folder) Lines(ctx context.Context, maxBytes int, visit func(text []byte) error) (Unreadable, error) {
+	return f.LinesWithOffsets(ctx, maxBytes, func(_ int64, text []byte) error { return visit(text) })
+}
+
+// LinesWithOffsets is [Folder.Lines] for a visitor that wants to know where each line begins.
+func (f *Folder) LinesWithOffsets(ctx context.Context, maxBytes int, visit func(offset int64, text []byte) error) (bad Unreadable, _ error) {
 	if f.file == nil {
 		return bad, ctx.Err()
 	}
-	lines := bufio.NewReaderSize(io.NewSectionReader(f.file, 0, f.size), readBytes)
+	section := io.NewSectionReader(f.file, 0, f.size)
+	lines := bufio.NewReaderSize(section, readBytes)
 	for number := int64(1); ctx.Err() == nil; number++ {
+		taken, _ := section.Seek(0, io.SeekCurrent) // that cannot fail
+		offset := taken - int64(lines.Buffered())
 		text, err := readLine(lines, maxBytes)
 		if err == nil {
-			err = visit(text)
+			err = visit(offset, text)
 		} else if errors.Is(err, io.EOF) {
 			return bad, nil
 		}
@@ -113,6 +129,20 @@ func (f *Folder) Lines(ctx context.Context, maxBytes int, visit func(text []byte
 		}
 	}
 	return bad, ctx.Err()
+}
+
+// LineAt returns the text from an offset to the end of its line. The error is [ErrUnreadable]
+// if that is over maxBytes, or has no end. It is safe for concurrent use.
+func (f *Folder) LineAt(offset int64, maxBytes int) ([]byte, error) {
+	const usualLine = 1 << 10
+	if offset < 0 || offset >= f.size {
+		return nil, ErrUnreadable
+	}
+	text, err := readLine(bufio.NewReaderSize(io.NewSectionReader(f.file, offset, f.size-offset), usualLine), maxBytes)
+	if errors.Is(err, io.EOF) {
+		return nil, ErrUnreadable
+	}
+	return text, err
 }
 
 func readLine(lines *bufio.Reader, maxBytes int) ([]byte, error) {
