@@ -45,7 +45,9 @@ func New() *Metrics {
 // Observe counts a result.
 func (m *Metrics) Observe(result core.Result) {
 	m.results.WithLabelValues(string(result.Outcome)).Inc()
-	m.bytes.Add(float64(result.Size))
+	if result.Outcome != core.NotModified { // its size is that of an earlier run's body
+		m.bytes.Add(float64(result.Size))
+	}
 	m.retries.Add(float64(max(result.Attempts-1, 0)))
 	if !result.FetchedAt.IsZero() {
 		m.latency.Observe(result.Duration.Seconds())
