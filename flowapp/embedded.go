@@ -40,6 +40,7 @@ func newEmbedded(lifecycle fx.Lifecycle, s settings.Settings, downloads lanes.Co
 		e.runtime, err = local.Open(local.Config{
 			Dir: s.Out, Store: s.Store, Fetcher: s.Fetcher, ShardSize: int64(s.ShardSize), Settings: stored,
 			Naming: s.Naming(), Redo: s.RowsToRedo(), OnRedo: func(done local.Redone) { progress.TellRedone(out, s.RowsToRedo(), done) },
+			Since: s.Since, Normalize: httpfetch.Normalize,
 			Policy: policy(s), Lanes: downloads, HostOf: httpfetch.Host, OnResult: o.onResult, Logger: logger,
 		})
 		if err != nil {

@@ -3,6 +3,7 @@ package flowapp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/alecthomas/kong"
@@ -29,6 +30,7 @@ Examples:
 	grep '[.]jpg$' urls.txt | urlflow fetch - --max-body 8MiB
 	urlflow fetch images.parquet --store tar --accept 'image/*' --caption-column caption
 	urlflow fetch files.csv --base-url https://example.com/set --name-column path --checksum-column sha256
+	urlflow fetch urls.txt --out june --since may
 	urlflow fetch --retry-failed --out pages
 	urlflow fetch --redo too_large --max-body 0 --out pages
 	urlflow fetch http://127.0.0.1:8000/ --allow-net 127.0.0.1
@@ -52,6 +54,12 @@ func (c *fetchCommand) Run(ctx context.Context, p *program, line *kong.Context) 
 		check, err = p.startAfresh(s)
 	}
 	if err != nil {
+		return usageError{err}
+	}
+	if err := s.CheckSince(); err != nil {
+		if len(c.Inputs) == 0 {
+			err = fmt.Errorf("%w; give --since where that folder is now, or store all that is left by adding --forget since", err)
+		}
 		return usageError{err}
 	}
 	if !s.Chosen("fetcher") && (s.Exec != "" || len(s.Replay) > 0) {

@@ -9,6 +9,8 @@ import (
 	"github.com/urlflow/urlflow/adapters/lists"
 	"github.com/urlflow/urlflow/adapters/local/internal/commit"
 	"github.com/urlflow/urlflow/adapters/local/internal/pebblestate"
+	"github.com/urlflow/urlflow/adapters/results"
+	"github.com/urlflow/urlflow/adapters/since"
 	"github.com/urlflow/urlflow/adapters/store"
 	"github.com/urlflow/urlflow/core"
 )
@@ -38,6 +40,8 @@ type engine struct {
 	now time.Time
 
 	pool *lanes.Pool
+	// earlier is the folder of [Config.Since], once it is open.
+	earlier *since.Index
 	// faults has the first download that failed through a fault of this machine.
 	faults  chan error
 	work    signal
@@ -83,6 +87,9 @@ func newEngine(abort context.Context, config Config, f *folder, board *board) *e
 			return packer.Pack(ctx, newItem("", f))
 		}
 	}
+	if config.Since != "" {
+		config.Lanes.Earlier = func(url string) (*results.Earlier, error) { return e.earlier.Find(url) }
+	}
 	config.Lanes.MaxWindow = window
 	e.pool = lanes.NewPool(config.Lanes, f.spool, func(err error) {
 		select {
@@ -102,6 +109,9 @@ func (e *engine) close() {
 			h.lane.Close()
 		}
 	}
+	if e.earlier != nil {
+		_ = e.earlier.Close() // it was only read
+	}
 	_ = e.state.Close() // its errors have been seen
 }
 
@@ -113,6 +123,11 @@ func (e *engine) run(ctx context.Context, inputs []lists.Input) error {
 	}
 	if err := e.resume(ctx); err != nil {
 		return err
+	}
+	if len(inputs) > 0 || e.state.Pending > 0 {
+		if err := e.openEarlier(ctx); err != nil {
+			return err
+		}
 	}
 	e.inbox = startInbox(ctx, inputs, e.config.HostOf, e.work)
 

@@ -19,6 +19,7 @@ func (l layout) settings() string   { return filepath.Join(l.state(), "settings.
 func (l layout) database() string   { return filepath.Join(l.state(), "db") }
 func (l layout) temp() string       { return filepath.Join(l.state(), "tmp") }
 func (l layout) partial() string    { return filepath.Join(l.state(), "partial") }
+func (l layout) sinceTable() string { return filepath.Join(l.state(), "since.index") }
 func (l layout) nextStatus() string { return filepath.Join(l.temp(), results.StatusFile) }
 func (l layout) reserve() string    { return filepath.Join(l.temp(), "reserve") }
 func (l layout) keptLines() string  { return filepath.Join(l.state(), "results.next") }

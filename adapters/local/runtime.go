@@ -42,6 +42,10 @@ type Config struct {
 	Lanes     lanes.Config
 	// HostOf returns a URL's host, or the reason why it is no URL.
 	HostOf func(url string) (string, error)
+	// Since, if set, is an earlier output folder whose bodies are not stored again. It needs
+	// Normalize, which returns the URL that is requested for one as given.
+	Since     string
+	Normalize func(url string) (string, error)
 	// OnResult, if set, is shown each result just before its commit.
 	OnResult func(url string, result core.Result)
 	// OnRedo, if set, is told what Redo has picked, before any download.
@@ -126,7 +130,7 @@ func (r *Runtime) work(ctx, abort context.Context, inputs []lists.Input) error {
 	e := newEngine(abort, r.config, r.folder, r.board)
 	err := e.run(ctx, inputs)
 	if e.close(); err == nil {
-		err = r.folder.parts.Clear()
+		err = r.folder.clearCaches()
 	}
 	if broken := r.folder.DB.Err(); broken != nil {
 		err = commit.StateFault(broken) // a read may have been the first to notice
