@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/urlflow/urlflow/test/harness"
 	"github.com/urlflow/urlflow/test/origin"
 )
 
@@ -19,6 +20,7 @@ import (
 func BenchmarkSince(b *testing.B) {
 	const few, many, asked = 1_000_000, 10_000_000, 50_000
 	var fewPeak float64
+	harness.Binary(b) // building it would count as part of the start
 	for _, rows := range []int{few, many} {
 		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
 			farm := origin.Start(b, 50, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
