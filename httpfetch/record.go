@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/httpfetch/internal/transport"
@@ -29,22 +30,52 @@ func (d *download) exchangeOf(x *transport.Exchange, resp *http.Response) *core.
 		d.askIfModified(e.RequestHeader)
 	}
 	if len(resp.TransferEncoding) > 0 {
-		e.Undone = http.Header{"Transfer-Encoding": resp.TransferEncoding}
+		undo(e, "Transfer-Encoding", resp.TransferEncoding)
+	}
+	if d.asksForRest && resp.StatusCode == http.StatusPartialContent {
+		// The body is joined to its start, and the head will describe the whole.
+		undo(e, "Content-Range", resp.Header["Content-Range"])
+		undo(e, "Content-Length", resp.Header["Content-Length"])
+	}
+	for i, location := range resp.Header["Location"] {
+		resp.Header["Location"][i] = d.withoutCredentials(location)
 	}
 	return e
+}
+
+// withoutCredentials returns a Location that has none as it is, and nothing for one that
+// may have some and cannot be read.
+func (d *download) withoutCredentials(location string) string {
+	reference, _, _ := strings.Cut(location, "#")
+	signs := strings.Count(reference, "@")
+	if signs == 0 {
+		return location
+	}
+	switch next, err := d.at.Resolve(location); {
+	case err != nil:
+		return ""
+	case strings.Count(next.Resource, "@") < signs:
+		return next.String()
+	}
+	return location
 }
 
 // noteUndone keeps a header of the last answer that is about to be taken out.
 func (d *download) noteUndone(name string) {
 	if e := d.result.Exchange; d.archived() {
-		if e.Undone == nil {
-			e.Undone = http.Header{}
-		}
-		e.Undone[name] = e.ResponseHeader[name]
+		undo(e, name, e.ResponseHeader[name])
 	}
 }
 
+func undo(e *core.Exchange, name string, values []string) {
+	if e.Undone == nil {
+		e.Undone = http.Header{}
+	}
+	e.Undone[name] = values
+}
+
 func (d *download) recordRedirect(x *transport.Exchange, resp *http.Response) {
+	location := resp.Header.Get("Location")
 	r, body := &core.Redirect{Exchange: *d.exchangeOf(x, resp), Before: d.result.Redirect}, new(bytes.Buffer)
 	limit := int64(maxRedirectBody)
 	if d.maxBody > 0 {
@@ -53,6 +84,9 @@ func (d *download) recordRedirect(x *transport.Exchange, resp *http.Response) {
 	// As with any redirect, a body that is slow is not waited for.
 	r.Cut = !x.ReadBriefly(body, limit)
 	r.Body, d.result.Redirect = body.Bytes(), r
+	if len(r.Body) > 0 && resp.Header.Get("Location") != location {
+		r.Body, r.Cut = nil, true // it usually repeats the credentials
+	}
 }
 
 // recordError fails only through the sink: the status is the result, whatever becomes of the body.
