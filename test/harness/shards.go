@@ -2,22 +2,17 @@ package harness
 
 import (
 	"archive/tar"
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
 	"strings"
-	"sync"
-
-	"github.com/nlnwa/gowarc/v3"
 )
 
 // place is where a body is.
@@ -27,8 +22,9 @@ type place struct {
 }
 
 // CheckStore requires of any store that each ok result's body is where the result
-// says, whole and once, and that the store holds nothing else. It reads shards to
-// their ends with readers that are not the product's, and returns their names.
+// says, whole and once, and that the store holds no other. Of a WARC it also requires the
+// record of how each other row ended. It reads shards to their ends
+// with readers that are not the product's, and returns their names.
 func (o Output) CheckStore(kind string) (shards []string) {
 	o.tb.Helper()
 	var read func(path string, found func(offset int64, body []byte)) error
@@ -42,6 +38,7 @@ func (o Output) CheckStore(kind string) (shards []string) {
 		read = readTar
 	case "warc":
 		read = readWARC
+		o.checkEndings()
 	}
 
 	bodies := map[place]string{}
@@ -148,65 +145,4 @@ func (o Output) Members() map[string]string {
 		}
 	}
 	return contents
-}
-
-var gowarcInUse sync.Mutex //nolint:gochecknoglobals // gowarc writes a global for each reader, without a lock
-
-func readWARC(path string, found func(int64, []byte)) error {
-	gowarcInUse.Lock()
-	defer gowarcInUse.Unlock()
-	reader, err := gowarc.NewWarcFileReader(path, 0, gowarc.WithStrictValidation())
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	unpaired := 0
-	for record, err := range reader.Records() {
-		if err := errors.Join(append(record.Validation, err)...); err != nil {
-			return err
-		}
-		var content io.Reader
-		switch block := record.WarcRecord.Block(); record.WarcRecord.Type() {
-		case gowarc.Request:
-			unpaired--
-		case gowarc.Resource:
-			content, err = block.RawBytes()
-		case gowarc.Response:
-			unpaired++
-			if head, ok := block.(gowarc.HttpResponseBlock); ok && head.HttpStatusCode()/100 == 2 {
-				content, err = responseBody(block)
-			}
-		}
-		if err == nil && content != nil {
-			var body []byte
-			body, err = io.ReadAll(content)
-			found(record.Offset, body)
-		}
-		if err := errors.Join(err, record.Close()); err != nil {
-			return err
-		}
-	}
-	if unpaired != 0 {
-		return errors.New("responses and requests do not pair up")
-	}
-	return nil
-}
-
-// responseBody reads a block as a client would, so its headers must agree with its bytes.
-func responseBody(block gowarc.Block) (io.Reader, error) {
-	raw, err := block.RawBytes()
-	if err != nil {
-		return nil, err
-	}
-	input := bufio.NewReader(raw)
-	response, err := http.ReadResponse(input, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if coding := response.Header.Get("Content-Encoding"); coding != "" || input.Buffered() > 0 {
-		return nil, fmt.Errorf("the head does not describe the body (coding %q)", coding)
-	}
-	return bytes.NewReader(body), err
 }
