@@ -100,7 +100,7 @@ func (r *Reader) undo(coding Coding, options Options) error {
 	if actual, padding := coding.mistakenFor(sample); actual != "" && actual != options.Own {
 		coding = actual
 		_, _ = input.Discard(padding) // it is in the buffer
-	} else if coding.beliedBy(sample) {
+	} else if coding.BeliedBy(sample) {
 		return nil
 	}
 	decoder, err := coding.open(input, options.Framed)

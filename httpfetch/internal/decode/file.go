@@ -17,7 +17,7 @@ var errNoData = errors.New("it goes on for megabytes without any data")
 func (r *Reader) keepFile(labels int, options Options) error {
 	for ; ; labels-- {
 		input, sample, err := r.peek(fileSampleBytes)
-		if err != nil || options.Own.beliedBy(sample) {
+		if err != nil || options.Own.BeliedBy(sample) {
 			return err
 		}
 		if labels == 0 || !options.Own.isTwiceIn(sample) {

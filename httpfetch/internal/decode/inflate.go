@@ -75,7 +75,7 @@ func openGzip(input *bufio.Reader, framed bool) (io.ReadCloser, error) {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		if Gzip.beliedBy(next) {
+		if Gzip.BeliedBy(next) {
 			return io.EOF
 		}
 		if err := headers.Reset(input); errors.Is(err, io.EOF) {

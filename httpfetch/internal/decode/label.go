@@ -7,9 +7,9 @@ import (
 	"io"
 )
 
-// beliedBy reports whether a body that begins with sample was never in this coding.
+// BeliedBy reports whether a body that begins with sample was never in this coding.
 // One that was, and is damaged, is left for the decoder to refuse.
-func (c Coding) beliedBy(sample []byte) bool {
+func (c Coding) BeliedBy(sample []byte) bool {
 	switch {
 	case len(sample) == 0:
 		return true

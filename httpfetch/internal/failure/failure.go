@@ -69,6 +69,9 @@ func (e *Error) Error() string {
 	}, fmt.Sprintf("%.*s", maxReasonRunes, e.Reason))
 }
 
+// Ending gives the outcome to a caller in another module, which cannot name this type.
+func (e *Error) Ending() core.Outcome { return e.Outcome }
+
 // As returns the [Error] in err, if it has one.
 func As(err error) (*Error, bool) { return errors.AsType[*Error](err) }
 
