@@ -31,7 +31,8 @@ type Result struct {
 	Redirect *Redirect
 
 	// Size and SHA256 describe the body of an [OK] or [NotModified] result, unless it is
-	// Unread. The runtime fills in all three; a fetcher leaves them alone.
+	// Unread. The runtime fills in all three; a fetcher leaves them alone, unless it
+	// repeats a [NotModified] result of another run, and so knows the first two.
 	Size   int64
 	SHA256 [sha256.Size]byte
 	Unread bool

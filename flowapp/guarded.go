@@ -2,6 +2,7 @@ package flowapp
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
@@ -33,7 +34,7 @@ func (g *guarded) ProcessURL(ctx context.Context, req core.Request, body core.Si
 
 func checkOutcome(req core.Request, result *core.Result) {
 	deferred := result.Outcome == "" && result.Deferral != nil
-	if result.Outcome == core.NotModified && req.Known == (core.Version{}) {
+	if result.Outcome == core.NotModified && req.Known == (core.Version{}) && result.SHA256 == [sha256.Size]byte{} {
 		*result = broken(req, "the fetcher says that a body which nobody has is not modified")
 	} else if !deferred && !slices.Contains(core.Outcomes(), result.Outcome) {
 		*result = broken(req, fmt.Sprintf("the fetcher gave the unknown outcome %.40q", result.Outcome))

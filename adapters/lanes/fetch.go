@@ -2,6 +2,7 @@ package lanes
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -47,6 +48,9 @@ func (l *Lane) fetch(j *job, f *Finished) error {
 		err = l.check(config, request, result)
 	} else {
 		f.Body, err = l.download(config, request, sum, result)
+	}
+	if err == nil && result.Outcome == core.NotModified && result.SHA256 != [sha256.Size]byte{} {
+		earlier = repeated(result, earlier, sum)
 	}
 	if err == nil && earlier != nil && (result.Outcome == core.NotModified || result.Measured() && result.SHA256 == earlier.SHA256) {
 		unchanged(result, earlier)
