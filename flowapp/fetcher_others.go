@@ -3,8 +3,6 @@ package flowapp
 import (
 	"context"
 	"fmt"
-	"io"
-	"net/http"
 
 	"github.com/kballard/go-shellquote"
 
@@ -14,6 +12,7 @@ import (
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/core/hostpolicy"
 	"github.com/urlflow/urlflow/httpfetch"
+	"github.com/urlflow/urlflow/httpfetch/recorded"
 )
 
 func describeFactory() FetcherFactory {
@@ -26,11 +25,8 @@ func describeFactory() FetcherFactory {
 func replayFactory() FetcherFactory {
 	return FetcherFactory{Name: "replay", Unpaced: true, New: func(env FetcherEnv) (core.Fetcher, error) {
 		config := replay.Config{
-			Paths: env.settings.Replay, Normalize: httpfetch.Normalize, Decode: httpfetch.Decode, Logger: env.Logger,
+			Paths: env.settings.Replay, Normalize: httpfetch.Normalize, Rules: recorded.Rules{NoDecode: env.settings.NoDecode}, Logger: env.Logger,
 			Tags: hostpolicy.NewRobotsTags(env.UserAgent, env.settings.DeniedTags()),
-		}
-		if env.settings.NoDecode {
-			config.Decode = func(body io.Reader, _ http.Header, _ int64) (io.ReadCloser, error) { return io.NopCloser(body), nil }
 		}
 		fetcher, err := replay.New(config)
 		if err != nil {

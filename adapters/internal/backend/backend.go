@@ -23,17 +23,34 @@ func Fail(outcome core.Outcome, format string, args ...any) error {
 
 func (f *Failure) Error() string { return f.Reason }
 
+// Ending returns the outcome.
+func (f *Failure) Ending() core.Outcome { return f.Outcome }
+
+// ending is a [*Failure], or its like from another module.
+type ending interface {
+	error
+	Ending() core.Outcome
+}
+
+// OutcomeOf is empty unless the error is the URL's own.
+func OutcomeOf(err error) core.Outcome {
+	if failure, ok := errors.AsType[ending](err); ok {
+		return failure.Ending()
+	}
+	return ""
+}
+
 // Conclude ends a download by the contract of [core.Fetcher]: no error is OK, a
 // [*Failure] is a result, and any other error or the end of ctx is an error.
 func Conclude(ctx context.Context, result core.Result, err error) (core.Result, error) {
-	failure, isFailure := errors.AsType[*Failure](err)
+	failure, isFailure := errors.AsType[ending](err)
 	switch {
 	case ctx.Err() != nil:
 		return core.Result{}, ctx.Err()
 	case err == nil:
 		result.Outcome = core.OK
 	case isFailure:
-		result.Outcome, result.Error = failure.Outcome, failure.Reason
+		result.Outcome, result.Error = failure.Ending(), failure.Error()
 	default:
 		return core.Result{}, err
 	}
@@ -55,6 +72,8 @@ func Save(ctx context.Context, sink core.Sink, body io.Reader, limit int64) erro
 		switch {
 		case errors.Is(readErr, io.EOF):
 			return nil
+		case OutcomeOf(readErr) != "":
+			return readErr
 		case readErr != nil:
 			return Fail(core.Truncated, "the body broke off after %d bytes: %v", size, readErr)
 		}

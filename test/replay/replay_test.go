@@ -1,22 +1,22 @@
-package replay
+// Package replay_test plays archives through the replay fetcher, with the live fetcher's rules.
+package replay_test
 
 import (
 	"bytes"
-	"errors"
+	"compress/gzip"
 	"fmt"
 	"io"
 	"log/slog"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/klauspost/compress/gzip"
-
-	"github.com/urlflow/urlflow/adapters/internal/spool"
+	"github.com/urlflow/urlflow/adapters/replay"
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/core/fetchertest"
+	"github.com/urlflow/urlflow/httpfetch"
+	"github.com/urlflow/urlflow/httpfetch/recorded"
 )
 
 func rec(kind, path, fields, block string) string {
@@ -61,30 +61,34 @@ func compress(members ...string) string {
 	return file.String()
 }
 
-func open(t *testing.T, contents string) (*Fetcher, error) {
+// open puts each of the contents into a file of its own.
+func open(t *testing.T, contents ...string) (*replay.Fetcher, error) {
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "test.warc.gz"), []byte(contents), 0o600); err != nil {
-		t.Fatal(err)
+	for i, content := range contents {
+		if err := os.WriteFile(filepath.Join(dir, fmt.Sprintf("%03d.warc.gz", i)), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
 	}
-	return New(Config{
-		Paths: []string{dir}, Logger: slog.New(slog.DiscardHandler),
-		Decode: func(body io.Reader, _ http.Header, _ int64) (io.ReadCloser, error) { return io.NopCloser(body), nil },
-		Normalize: func(url string) (string, error) {
-			if !strings.HasPrefix(url, "http://") {
-				return "", errors.New("no URL")
-			}
-			return url, nil
-		},
+	return replay.New(replay.Config{
+		Paths: []string{dir}, Normalize: httpfetch.Normalize, Rules: recorded.Rules{}, Logger: slog.New(slog.DiscardHandler),
 	})
 }
 
-func describe(t *testing.T, f *Fetcher, path string) string {
-	body := spool.InMemory(1<<30).New(t.Context(), spool.Terms{})
-	result, err := f.ProcessURL(t.Context(), core.Request{URL: "http://a" + path}, body)
-	if err != nil || result.Outcome != core.OK {
-		return fmt.Sprint(result.Outcome, " ", result.Status, " ", err)
+type sink struct{ bytes.Buffer }
+
+func (s *sink) Rewind() error { s.Reset(); return nil }
+
+// describe gives the body and the final URL of an ok result, and the outcome and status of another.
+func describe(t *testing.T, f *replay.Fetcher, path string) string {
+	var body sink
+	result, err := f.ProcessURL(t.Context(), core.Request{URL: "http://a" + path}, &body)
+	switch {
+	case err != nil:
+		t.Fatal(err)
+	case result.Outcome != core.OK:
+		return fmt.Sprint(result.Outcome, " ", result.Status)
 	}
-	return strings.TrimSpace(string(body.Bytes()) + " " + result.FinalURL)
+	return strings.TrimSpace(body.String() + " " + result.FinalURL)
 }
 
 func TestEveryLayoutOfAFile(t *testing.T) {
@@ -96,8 +100,8 @@ func TestEveryLayoutOfAFile(t *testing.T) {
 		}
 		for path, want := range map[string]string{
 			"/page": "the page", "/chunked": "in parts", "/joined": "joined up", "/moved": "the page http://a/page",
-			"/hinted": "at last", "/same": "the page", "/file": "a resource", "/loop": "too_many_redirects 302 <nil>", "/gone": "http_error 410 <nil>",
-			"/cut": "truncated 0 <nil>", "/junk": "bad_response 0 <nil>", "/absent": "bad_response 0 <nil>",
+			"/hinted": "at last", "/same": "the page", "/file": "a resource", "/loop": "too_many_redirects 302", "/gone": "http_error 410",
+			"/cut": "truncated 200", "/junk": "bad_response 0", "/absent": "bad_response 0",
 		} {
 			if got := describe(t, f, path); got != want {
 				t.Errorf("%s, %s: %q, want %q", layout, path, got, want)
@@ -121,7 +125,7 @@ func TestATornFileKeepsItsWholeRecordsAndNeverPassesOffAPart(t *testing.T) {
 				t.Fatal(err)
 			}
 			torn := describe(t, f, "/torn")
-			if describe(t, f, "/page") != "the page" || !strings.HasSuffix(torn, "every place") && !strings.HasSuffix(torn, " <nil>") {
+			if describe(t, f, "/page") != "the page" || !strings.HasSuffix(torn, "every place") && !strings.HasPrefix(torn, "truncated ") && torn != "bad_response 0" {
 				t.Fatalf("cut at %d: %q", length, torn)
 			}
 		}

@@ -1,0 +1,28 @@
+package replay
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"io"
+	"net/textproto"
+	"slices"
+	"strconv"
+
+	"github.com/urlflow/urlflow/adapters/internal/backend"
+	"github.com/urlflow/urlflow/adapters/internal/warcfield"
+	"github.com/urlflow/urlflow/core"
+)
+
+// readFailure ends a result as our own metadata record says that its row did.
+func readFailure(block io.Reader, result *core.Result) error {
+	fields, err := textproto.NewReader(bufio.NewReader(io.LimitReader(block, maxHeadBytes))).ReadMIMEHeader()
+	outcome := core.Outcome(fields.Get(warcfield.Outcome))
+	if err != nil && !errors.Is(err, io.EOF) || outcome.Success() || !slices.Contains(core.Outcomes(), outcome) {
+		return backend.Fail(core.BadResponse, "the archived record of its failure cannot be read")
+	}
+	result.Outcome, result.Error, result.ContentType = outcome, fields.Get(warcfield.Error), fields.Get(warcfield.ContentType)
+	result.Status, _ = strconv.Atoi(fields.Get(warcfield.Status)) // there is none without an answer
+	result.FinalURL = cmp.Or(fields.Get(warcfield.FinalURL), result.FinalURL)
+	return nil
+}
