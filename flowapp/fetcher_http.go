@@ -34,6 +34,7 @@ func httpFactory() FetcherFactory {
 			IgnoreRobots:   s.IgnoreRobots,
 			DenyRobotsTags: s.DeniedTags(),
 			NoDecode:       s.NoDecode,
+			NoExchange:     s.Fetcher == "http", // one that wraps it may look
 			Header:         s.Headers(),
 			Proxy:          chooseProxy(s.Proxy),
 			Insecure:       s.Insecure,

@@ -49,6 +49,9 @@ type Config struct {
 	// NoDecode asks for bodies without a content coding, and leaves one that comes
 	// with a coding as it is.
 	NoDecode bool
+	// NoExchange leaves [core.Result.Exchange] nil unless the request has an ErrorBody,
+	// which saves time if nobody reads it.
+	NoExchange bool
 	// Header is added to requests. User-Agent, From and the Accept headers go to
 	// any origin. Others count as secrets, and go only to that of the URL as given.
 	Header http.Header

@@ -10,6 +10,7 @@ import (
 	"github.com/urlflow/urlflow/httpfetch/internal/failure"
 	"github.com/urlflow/urlflow/httpfetch/internal/pace"
 	"github.com/urlflow/urlflow/httpfetch/internal/robots"
+	"github.com/urlflow/urlflow/httpfetch/internal/transport/http1"
 	"github.com/urlflow/urlflow/httpfetch/internal/weburl"
 )
 
@@ -50,6 +51,8 @@ type download struct {
 	// smallShares counts the attempts that brought the body only a little further.
 	smallShares int
 
+	// spare outlasts the download.
+	spare  *http1.Spare
 	permit permit
 	// trial is set while it makes one, or has a 403 that awaits another's.
 	trial *trial
@@ -97,7 +100,7 @@ type attempt struct {
 func (f *Fetcher) newDownload(req core.Request, sink core.Sink) *download {
 	d, ok := f.downloads.Get().(*download)
 	if !ok {
-		d = new(download)
+		d = &download{spare: new(http1.Spare)}
 	}
 	d.fetcher, d.queue, d.sink, d.maxBody = f, req.Queue, sink, req.MaxBody
 	d.headersOnly, d.known, d.errorBody, d.result.Attempts = req.HeadersOnly, req.Known, req.ErrorBody, req.Attempts
@@ -108,7 +111,7 @@ func (f *Fetcher) newDownload(req core.Request, sink core.Sink) *download {
 // recycle is the last use of a download. Its memory is still in the processor's cache,
 // as new memory would not be.
 func (f *Fetcher) recycle(d *download) {
-	*d = download{}
+	*d = download{spare: d.spare}
 	f.downloads.Put(d)
 }
 

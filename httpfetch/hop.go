@@ -122,7 +122,11 @@ func (d *download) exchange(ctx context.Context) (location string, err error) {
 	if d.asksIfModified, d.asksForHead = d.mayBeKnown(), d.usesHead(); d.asksForHead {
 		d.lastHead = d.at
 	}
-	x := f.transport.Begin(ctx, transport.Request{To: d.at, Route: via, Header: d.header(), Head: d.asksForHead, Gate: &d.permit, Spent: d.result.Duration})
+	request := transport.Request{To: d.at, Route: via, Header: d.header(), Head: d.asksForHead, Gate: &d.permit, Spent: d.result.Duration}
+	if !d.keepsHeads() {
+		request.Spare = d.spare
+	}
+	x := f.transport.Begin(ctx, request)
 	defer func() { d.result.Duration, err = x.End(err) }()
 	resp, err := x.Send() //nolint:bodyclose // End closes it
 	if err != nil {

@@ -18,8 +18,14 @@ const maxRedirectBody = 16 << 10
 // archived reports whether the caller wants every answer.
 func (d *download) archived() bool { return d.errorBody != nil }
 
-// exchangeOf describes the present hop. Its ResponseHeader is the answer's own.
+// keepsHeads reports whether the head of an answer may be in the result.
+func (d *download) keepsHeads() bool { return d.archived() || !d.fetcher.config.NoExchange }
+
+// exchangeOf describes the present hop, if that is wanted. Its ResponseHeader is the answer's own.
 func (d *download) exchangeOf(x *transport.Exchange, resp *http.Response) *core.Exchange {
+	if !d.keepsHeads() {
+		return nil
+	}
 	e := &core.Exchange{URL: d.at.String(), RequestHeader: d.fetcher.headers.public.Fields, ResponseHeader: resp.Header}
 	if !d.archived() {
 		return e

@@ -44,7 +44,7 @@ func (d *download) headOf(resp *http.Response, asked string) core.Head {
 	}
 	head.Size = max(resp.ContentLength, 0)
 	if resp.StatusCode == http.StatusOK && asked == "" && !d.forRobots && resp.Header["Content-Range"] == nil {
-		head.Version = versionOf(d.result.Exchange.URL, resp.Header)
+		head.Version = versionOf(d.at.String(), resp.Header)
 	}
 	return head
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urlflow/urlflow/adapters/internal/checksum"
 	"github.com/urlflow/urlflow/adapters/internal/spool"
+	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/core/hostpolicy"
 )
@@ -28,8 +29,27 @@ func (c *Config) checksumOf(entry core.Entry, rows Output) (string, error) {
 	return rows.Cell(entry, c.ChecksumColumn)
 }
 
+// ending is a [Finished] without its entry, which the state has.
+type ending struct {
+	Result  core.Result
+	Body    *spool.Body
+	Earlier *results.Earlier
+}
+
+// held is about how much memory or disk it takes.
+func (f *ending) held() int64 {
+	bytes := int64(resultBytes)
+	if f.Body != nil {
+		bytes += f.Body.Held()
+	}
+	for r := f.Result.Redirect; r != nil; r = r.Before {
+		bytes += resultBytes + int64(len(r.Body))
+	}
+	return bytes
+}
+
 // fetch runs one download. After an error, f has no body.
-func (l *Lane) fetch(j *job, f *Finished) error {
+func (l *Lane) fetch(j *job, f *ending) error {
 	config, request, result := l.pool.config.Load(), &j.request, &f.Result
 	sum, err := checksum.Parse(j.checksum)
 	if err != nil {
@@ -71,7 +91,7 @@ func (l *Lane) fetch(j *job, f *Finished) error {
 }
 
 // dropBody keeps what can be resumed if the URL may come back.
-func (f *Finished) dropBody(mayComeBack bool) {
+func (f *ending) dropBody(mayComeBack bool) {
 	switch {
 	case f.Body == nil:
 	case mayComeBack:
@@ -146,6 +166,9 @@ func (l *Lane) receive(config *Config, request *core.Request, sum checksum.Sum, 
 		return nil, nil
 	}
 	result.Size, result.SHA256, result.Unread = body.Size(), body.SHA256(), false
+	if body.Recycle() {
+		return nil, nil
+	}
 	return body, nil
 }
 
@@ -163,7 +186,7 @@ func (l *Lane) distrust(config *Config, request *core.Request, result *core.Resu
 }
 
 // prepare makes a download ready for its archive, or drops what only that would want.
-func (l *Lane) prepare(config *Config, url string, f *Finished) error {
+func (l *Lane) prepare(config *Config, url string, f *ending) error {
 	if config.Prepare == nil || f.Result.Unread || f.Result.Outcome == "" {
 		f.Result.Exchange, f.Result.Redirect = nil, nil // heads would be most of what is held until the commit
 		return nil

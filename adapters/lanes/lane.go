@@ -62,8 +62,8 @@ type download struct {
 	url, resume, checksum      string
 	attempts                   int
 	begun, admitted, forgotten bool
-	// result is nil until the download has finished. It lacks its Entry.
-	result *Finished
+	// result is nil until the download has finished.
+	result *ending
 	// held is its share of the pool's held bytes.
 	held int64
 }

@@ -18,23 +18,11 @@ type Output interface {
 type Finished struct {
 	Entry  core.Entry
 	Result core.Result
-	// Body is that of an OK result, unless it is unread, or of an error answer that is
+	// Body is that of an OK result, unless it is unread or discarded, or of an error answer that is
 	// archived. It is valid until the entry is released or the lane is closed.
 	Body *spool.Body
 	// Earlier is set if the outcome is NotModified.
 	Earlier *results.Earlier
-}
-
-// held is about how much memory or disk it takes.
-func (f *Finished) held() int64 {
-	bytes := int64(resultBytes)
-	if f.Body != nil {
-		bytes += f.Body.Held()
-	}
-	for r := f.Result.Redirect; r != nil; r = r.Before {
-		bytes += resultBytes + int64(len(r.Body))
-	}
-	return bytes
 }
 
 // Ports returns the ports of the lane's host. A nil lane serves for the arrival of

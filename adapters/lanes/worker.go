@@ -16,7 +16,9 @@ func (l *Lane) addWorker() (low bool) {
 	if l.workers++; l.workers == 1 {
 		l.takePlace()
 	}
-	j, low := l.pop()
+	j := new(job)
+	j.admit = func(more bool) { l.admit(j, more) }
+	low = l.pop(j)
 	l.pool.workers.Go(func() { l.work(j) })
 	return low
 }
@@ -29,31 +31,32 @@ func (l *Lane) hasWork() bool {
 	return len(l.queue) > 0
 }
 
-// job is a download that has begun, with its request.
+// job is a worker's present download, with its request. It serves for one after another.
 type job struct {
 	*download
 	request core.Request
 	queue   core.Queue
+	admit   func(more bool)
 }
 
-// pop needs the lane's mutex.
-func (l *Lane) pop() (j *job, low bool) {
+// pop begins the next download. It needs the lane's mutex.
+func (l *Lane) pop(j *job) (low bool) {
 	config, d := l.pool.config.Load(), l.queue[0]
 	l.queue[0], l.queue, d.begun = nil, l.queue[1:], true
-	j = &job{download: d, queue: core.Queue{
+	j.download, j.queue = d, core.Queue{
 		Resume: d.resume, Backlog: l.backlog, Urgent: l.urgent.Load(), Answered: l.batch.Answered, Outage: l.batch.Outage,
-		MaxPause: config.MaxPause, Admitted: func(more bool) { l.admit(d, more) },
-	}}
+		MaxPause: config.MaxPause, Admitted: j.admit,
+	}
 	j.request = core.Request{URL: d.url, Attempts: d.attempts, MaxBody: config.MaxBody, HeadersOnly: config.HeadersOnly, Queue: &j.queue}
 	l.unadmitted++
 	l.backlog--
-	return j, len(l.queue) == l.lowMark
+	return len(l.queue) == l.lowMark
 }
 
-func (l *Lane) admit(d *download, more bool) {
+func (l *Lane) admit(j *job, more bool) {
 	l.mu.Lock()
-	l.noteAdmitted(d)
-	low := more && d.result == nil && l.addWorker()
+	l.noteAdmitted(j.download)
+	low := more && j.result == nil && l.addWorker()
 	l.mu.Unlock()
 	if low {
 		l.notify(true)
@@ -73,23 +76,24 @@ func (l *Lane) noteAdmitted(d *download) {
 
 // work runs downloads for as long as the lane needs this worker.
 func (l *Lane) work(j *job) {
-	for j != nil {
-		finished := new(Finished)
+	for goesOn := true; goesOn; {
+		finished := new(ending)
 		err := l.fetch(j, finished)
 		if err != nil && !errors.Is(err, errKeptWaiting) && l.ctx.Err() == nil {
 			l.pool.onFault(err)
 		}
 		var low bool
-		j, low = l.settle(j.download, finished, err)
+		goesOn, low = l.settle(j, finished, err)
 		l.notify(low)
 	}
 }
 
-// settle records how a download ended. It returns the worker's next one, if any,
-// and whether the lane runs low.
-func (l *Lane) settle(d *download, finished *Finished, err error) (next *job, low bool) {
+// settle records how a download ended. It reports whether the job has become the next
+// one, and whether the lane runs low.
+func (l *Lane) settle(j *job, finished *ending, err error) (goesOn, low bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	d := j.download
 	l.noteAdmitted(d)
 	d.result, d.held = finished, finished.held()
 	result := &finished.Result
@@ -108,12 +112,12 @@ func (l *Lane) settle(d *download, finished *Finished, err error) (next *job, lo
 	}
 
 	if l.unadmitted == 0 && l.hasWork() {
-		return l.pop()
+		return true, l.pop(j)
 	}
 	if l.workers--; l.workers == 0 {
 		l.leavePlace()
 	} else {
 		l.pool.extraWorkers.Add(-1)
 	}
-	return nil, held || l.workers == 0 || len(l.queue) == 0 && l.lowMark >= 0
+	return false, held || l.workers == 0 || len(l.queue) == 0 && l.lowMark >= 0
 }

@@ -60,7 +60,21 @@ func (s *Spool) New(ctx context.Context, terms Terms) *Body {
 	if !ok {
 		digest = sha256.New()
 	}
-	return &Body{ctx: ctx, spool: s, terms: terms, digest: digest, other: terms.Checksum.OtherHash()}
+	b, ok := s.bodies.Get().(*Body)
+	if !ok {
+		b = new(Body)
+	}
+	*b = Body{ctx: ctx, spool: s, terms: terms, digest: digest, other: terms.Checksum.OtherHash()}
+	return b
+}
+
+// Recycle reports whether a finished body keeps nothing, and is then the last use of it.
+func (b *Body) Recycle() bool {
+	empty := b.spool.discard && b.part == nil
+	if empty {
+		b.spool.bodies.Put(b)
+	}
+	return empty
 }
 
 // Holding returns a finished body that is data itself, and belongs to no budget. It

@@ -23,11 +23,11 @@ const (
 type Spool struct {
 	discard bool
 	// Without a budget or a dir, bodies stay in memory whatever their size.
-	budget  *budget
-	dir     string
-	memory  atomic.Int64
-	files   atomic.Uint64
-	digests sync.Pool
+	budget          *budget
+	dir             string
+	memory          atomic.Int64
+	files           atomic.Uint64
+	digests, bodies sync.Pool
 	// parts is nil if no body outlasts its download.
 	parts     *Parts
 	transfers transfers

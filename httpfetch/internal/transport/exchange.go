@@ -24,6 +24,8 @@ type Request struct {
 	Header *http1.Header
 	Head   bool
 	Gate   Gate
+	// Spare is as for [http1.Request].
+	Spare *http1.Spare
 	// Spent is what earlier hops have used of the attempt's time.
 	Spent time.Duration
 }

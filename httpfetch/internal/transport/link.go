@@ -61,7 +61,7 @@ func (l *ownLink) check() error {
 }
 
 func (l *ownLink) get(_ context.Context, r *Request) (*http.Response, bool, error) {
-	response, err := l.conn.Get(http1.Request{Authority: r.To.Authority, Resource: r.To.Resource, Header: r.Header, Head: r.Head})
+	response, err := l.conn.Get(http1.Request{Authority: r.To.Authority, Resource: r.To.Resource, Header: r.Header, Head: r.Head, Spare: r.Spare})
 	return response, l.conn.Heard(), err
 }
 

@@ -45,6 +45,8 @@ type Conn struct {
 	returns int
 	// heard is set once a byte has come since the last request.
 	heard bool
+	// spare is that of the request whose head is being read.
+	spare *Spare
 }
 
 // NewConn returns a connection on a stream that nothing has been sent on.
@@ -57,8 +59,8 @@ func NewConn(stream io.ReadWriter) *Conn {
 // The connection must be [Conn.Reusable], and [Conn.Peek] must just have found nothing.
 func (c *Conn) Get(request Request) (*http.Response, error) {
 	c.requests++
-	c.busy, c.heard, c.last = true, false, request.Header.closes
-	defer c.trimScratch()
+	c.busy, c.heard, c.last, c.spare = true, false, request.Header.closes, request.Spare
+	defer c.endRequest()
 
 	var err error
 	if c.scratch, err = request.append(c.scratch[:0]); err != nil {
@@ -86,6 +88,11 @@ func (c *Conn) Get(request Request) (*http.Response, error) {
 func (c *Conn) InDoubt(length int64) bool {
 	buffered, _ := c.in.Peek(c.in.Buffered())
 	return c.requests > 1 && 0 <= length && length < int64(len(buffered)) && hasProtocol(buffered[length:])
+}
+
+func (c *Conn) endRequest() {
+	c.spare = nil
+	c.trimScratch()
 }
 
 func (c *Conn) trimScratch() {

@@ -35,7 +35,7 @@ type reading struct {
 func connTo(answers io.Reader) *Conn { return NewConn(stream{answers, io.Discard}) }
 
 func read(c *Conn) reading {
-	response, err := c.Get(Request{"a.test", "/", NewHeader(nil), false})
+	response, err := c.Get(Request{"a.test", "/", NewHeader(nil), false, new(Spare)})
 	if err != nil {
 		return reading{err: err}
 	}
@@ -270,7 +270,7 @@ func TestBytesThatWereNotAskedFor(t *testing.T) {
 func TestABodyThatIsNotReadToItsEndAllowsNoReuse(t *testing.T) {
 	for _, answer := range []string{ok + five, ok + chunked + chunks} {
 		c := connTo(strings.NewReader(answer))
-		response, err := c.Get(Request{"a.test", "/", NewHeader(nil), false})
+		response, err := c.Get(Request{"a.test", "/", NewHeader(nil), false, new(Spare)})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -292,7 +292,7 @@ func TestRequestIsThatOfNetHTTP(t *testing.T) {
 		}
 		theirs.Header, theirs.Host = header, header.Get("Host")
 		var want bytes.Buffer
-		got, err := Request{"a.test:81", "/a?b", NewHeader(header), false}.append(nil)
+		got, err := Request{"a.test:81", "/a?b", NewHeader(header), false, new(Spare)}.append(nil)
 		if err = errors.Join(err, theirs.Write(&want)); err != nil || string(got) != want.String() {
 			t.Errorf("got %q (%v), want %q", got, err, &want)
 		}
@@ -301,11 +301,11 @@ func TestRequestIsThatOfNetHTTP(t *testing.T) {
 
 func TestNoTextOfARequestBecomesALineOfItsOwn(t *testing.T) {
 	for _, request := range []Request{
-		{"a\r\nX: y", "/", NewHeader(nil), false},
-		{"a", "/ HTTP/1.1\r\nX: y", NewHeader(nil), false},
-		{"a", "/", NewHeader(http.Header{"Host": {"b\r\nX: y"}}), false},
-		{"a", "/", NewHeader(http.Header{"A": {"b\r\nX: y"}}), false},
-		{"a", "/", NewHeader(http.Header{"X: y\r\nA": {"b"}}), false},
+		{"a\r\nX: y", "/", NewHeader(nil), false, new(Spare)},
+		{"a", "/ HTTP/1.1\r\nX: y", NewHeader(nil), false, new(Spare)},
+		{"a", "/", NewHeader(http.Header{"Host": {"b\r\nX: y"}}), false, new(Spare)},
+		{"a", "/", NewHeader(http.Header{"A": {"b\r\nX: y"}}), false, new(Spare)},
+		{"a", "/", NewHeader(http.Header{"X: y\r\nA": {"b"}}), false, new(Spare)},
 	} {
 		var sent bytes.Buffer
 		//nolint:bodyclose // there is none

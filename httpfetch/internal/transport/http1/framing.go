@@ -35,7 +35,8 @@ func (c *Conn) open(h head, forHead bool) (*http.Response, error) {
 	closes := asksToClose(h.header) || h.old && !httpguts.HeaderValuesContainsToken(h.header["Connection"], "keep-alive")
 	c.last = c.last || closes || chunkings > 0 && (h.old || length >= 0)
 
-	a := &answer{Response: http.Response{StatusCode: h.status, Header: h.header, Close: closes}}
+	a := c.spare.newAnswer()
+	a.StatusCode, a.Header, a.Close = h.status, h.header, closes
 	switch {
 	case forHead && h.status >= http.StatusOK:
 		length = 0

@@ -83,7 +83,7 @@ func (c *Conn) readHeader(left *allowance) (http.Header, error) {
 		return nil, err
 	}
 	// Names and values are parts of one string, and most lists of values of one slice.
-	header, values := make(http.Header, count), make([]string, count)
+	header, values := c.spare.newHeader(count)
 	for text != "" {
 		var line string
 		line, text, _ = strings.Cut(text, "\n")

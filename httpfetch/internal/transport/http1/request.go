@@ -57,6 +57,8 @@ type Request struct {
 	Authority, Resource string
 	Header              *Header
 	Head                bool
+	// Spare, if set, holds the answer until it is next used. The answer's strings stay valid.
+	Spare *Spare
 }
 
 func (r Request) append(b []byte) ([]byte, error) {
