@@ -29,7 +29,7 @@ func objection(file, imported string) string {
 	}
 	pure := []string{
 		"bytes", "cmp", "context", "crypto/sha256", "errors", "fmt", "io", "iter", "maps",
-		"math", "slices", "sort", "strconv", "strings", "time", "unicode", "unicode/utf8",
+		"math", "net/netip", "slices", "sort", "strconv", "strings", "time", "unicode", "unicode/utf8",
 	}
 	module, _, _ := strings.Cut(file, "/")
 	rest, ours := strings.CutPrefix(imported, project)
