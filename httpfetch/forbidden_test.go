@@ -109,10 +109,11 @@ func TestForbiddenPagesStayCheap(t *testing.T) {
 		pages, extra int
 		most         time.Duration
 	}{
-		"a few":      {func(page int) bool { return slices.Contains([]int{5, 17, 18, 19, 31}, page) }, 5, 1, 5 * time.Second},
-		"one":        {func(page int) bool { return page == 5 }, 1, 0, 3100 * time.Millisecond},
-		"all":        {func(int) bool { return true }, 60, 1, 5 * time.Second},
-		"a long run": {func(page int) bool { return 10 <= page && page < 50 }, 40, 13, 21 * time.Second},
+		"a few": {func(page int) bool { return slices.Contains([]int{5, 17, 18, 19, 31}, page) }, 5, 1, 5 * time.Second},
+		"one":   {func(page int) bool { return page == 5 }, 1, 0, 3100 * time.Millisecond},
+		"all":   {func(int) bool { return true }, 60, 1, 5 * time.Second},
+		// Those that wait for a trial go on in any order, so how many are asked again varies: up to 21 in 3,000 runs.
+		"a long run": {func(page int) bool { return 10 <= page && page < 50 }, 40, 30, 21 * time.Second},
 	} {
 		for _, queued := range []bool{true, false} {
 			synctest.Test(t, func(t *testing.T) {
