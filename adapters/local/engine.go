@@ -77,7 +77,7 @@ func newEngine(abort context.Context, config Config, f *folder, board *board) *e
 	e := &engine{
 		config: config, folder: f, board: board, state: pebblestate.NewState(f.DB, f.ledger), hosts: map[string]*host{},
 		faults: make(chan error, 1), work: work, wakeups: newWakeups(work),
-		outbox: outbox{onResult: config.OnResult}, ledger: f.ledger, committer: commit.Start(abort, &f.Targets),
+		outbox: outbox{onResult: config.OnResult, headersOnly: config.Lanes.HeadersOnly}, ledger: f.ledger, committer: commit.Start(abort, &f.Targets),
 		reading: true, backlogs: backlogs{byHost: map[string]backlog{}}, lastOldID: f.ledger.LastID,
 	}
 	if e.ledger.Store == store.WARC {

@@ -15,13 +15,16 @@ const (
 
 // outbox holds the results of the next commit.
 type outbox struct {
-	onResult func(url string, result core.Result)
-	items    []store.Item
-	text     int
+	onResult    func(url string, result core.Result)
+	headersOnly bool
+	items       []store.Item
+	text        int
 }
 
 func (o *outbox) add(host string, f lanes.Finished) {
-	o.items = append(o.items, newItem(host, f))
+	item := newItem(host, f)
+	item.Unread = o.headersOnly
+	o.items = append(o.items, item)
 	o.text += len(f.Entry.URL) + len(f.Entry.Meta)
 	o.onResult(f.Entry.URL, f.Result)
 }
@@ -29,7 +32,7 @@ func (o *outbox) add(host string, f lanes.Finished) {
 func newItem(host string, f lanes.Finished) store.Item {
 	return store.Item{
 		Line: new(results.NewLine(host, f.Entry, f.Result)), Body: f.Body,
-		Exchange: f.Result.Exchange, Redirect: f.Result.Redirect, Earlier: f.Earlier, Unread: f.Result.Unread,
+		Exchange: f.Result.Exchange, Redirect: f.Result.Redirect, Earlier: f.Earlier,
 	}
 }
 

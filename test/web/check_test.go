@@ -124,11 +124,13 @@ func TestHeadersOnlyKeepsNothing(t *testing.T) {
 			farm := origin.StartTLS(t, 1, routes{
 				"/large": reply(200, "", "Content-Length", "5000000000", "ETag", `"1"`), "/moved": redirect("/large"),
 				"/no-head": &methods{head: reply(405, ""), get: neverEnds(200)}, "/gone": reply(404, "gone"),
-				"/challenge": reply(200, "", "Cf-Mitigated", "challenge"),
+				"/challenge": reply(200, "", "Cf-Mitigated", "challenge"), "/busy": reply(429, "", "Retry-After", "86400"),
 			})
 			site, user := farm.URLs[0], harness.New(t)
 			urls := []string{site + "/large", site + "/moved", site + "/no-head", site + "/gone", site + "/challenge"}
-			results := download(user, urls, "--headers-only", "--store", store, "--ca-file", farm.CAFile)
+			flags := []string{"--headers-only", "--store", store, "--ca-file", farm.CAFile}
+			results := download(user, urls, flags...)
+			wantOutcome(t, download(user, append(urls, site+"/busy"), flags...), "throttled", site+"/busy")
 			wantOutcome(t, results, "ok", urls[:3]...)
 			wantOutcome(t, results, "http_error", urls[3:]...)
 			lines := user.Output("out").Read("results.jsonl")
