@@ -164,6 +164,8 @@ func (f *flush) throttled(host string, last Result) Result {
 	return Result{
 		Outcome:  Throttled,
 		Status:   last.Status,
+		FinalURL: last.FinalURL,
+		Redirect: last.Redirect,
 		Attempts: last.Attempts,
 		Error:    fmt.Sprintf("%s asked to be left alone for more than %s", host, f.policy.MaxPause),
 	}

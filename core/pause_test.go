@@ -226,3 +226,15 @@ func TestAHostIsNotGivenUpWhileADownloadMaySucceed(t *testing.T) {
 		}
 	}
 }
+
+func TestAThrottledURLKeepsItsRedirects(t *testing.T) {
+	h := newHost(t)
+	h.download("a")
+	deferred := h.deferral(otherHost, time.Hour)
+	deferred.FinalURL, deferred.Redirect = "b", &core.Redirect{}
+	h.finish("a", deferred)
+	h.fireLast()
+	if got := h.only("a"); got.Outcome != core.Throttled || got.FinalURL != "b" || got.Redirect != deferred.Redirect {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -38,7 +38,8 @@ type Result struct {
 	Unread bool
 
 	// Deferral asks for a wait. Without an Outcome beside it, the URL has no
-	// result yet and is offered again afterwards; only Attempts and Status count.
+	// result yet and is offered again afterwards; only Attempts and Status count,
+	// and FinalURL and Redirect if the wait is too long.
 	Deferral *Deferral
 }
 

@@ -187,7 +187,7 @@ func (l *Lane) distrust(config *Config, request *core.Request, result *core.Resu
 
 // prepare makes a download ready for its archive, or drops what only that would want.
 func (l *Lane) prepare(config *Config, url string, f *ending) error {
-	if config.Prepare == nil || f.Result.Unread || f.Result.Outcome == "" {
+	if config.Prepare == nil || f.Result.Unread {
 		f.Result.Exchange, f.Result.Redirect = nil, nil // heads would be most of what is held until the commit
 		return nil
 	}
