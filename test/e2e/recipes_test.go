@@ -118,40 +118,55 @@ func TestRecipeForAMirror(t *testing.T) {
 
 func TestRecipeForWARC(t *testing.T) {
 	t.Parallel()
+	var edition atomic.Int64
 	farm := origin.Start(t, 1, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/moved" {
+		switch r.URL.Path {
+		case "/moved":
 			http.Redirect(w, r, "/page", http.StatusFound)
-			return
+		case "/gone", "/robots.txt":
+			http.NotFound(w, r)
+		case "/news":
+			fmt.Fprint(w, "edition ", edition.Add(1))
+		default:
+			w.Header().Set("Content-Encoding", "gzip")
+			_ = http.NewResponseController(w).Flush() // so that the body is chunked
+			compressed := gzip.NewWriter(w)
+			fmt.Fprint(compressed, "<p>a page")
+			_ = compressed.Close()
 		}
-		w.Header().Set("Content-Encoding", "gzip")
-		_ = http.NewResponseController(w).Flush() // so that the body is chunked
-		compressed := gzip.NewWriter(w)
-		fmt.Fprint(compressed, "<p>a page")
-		_ = compressed.Close()
 	}))
-	user := cook(t, "A page list")
-	urls := []string{farm.URLs[0] + "/a b", strings.Replace(farm.URLs[0], "//", "//me:secret@", 1) + "/moved"}
+	user, site := cook(t, "A page list"), farm.URLs[0]
+	urls := []string{site + "/a b", strings.Replace(site, "//", "//me:secret@", 1) + "/moved", site + "/news", site + "/gone"}
 	user.WriteList("pages.txt", urls)
 	user.Env = append(user.Env, "URLFLOW_HEADER=X-Key: secret")
 	user.Run().Expect(0)
 
-	out := user.Output("archive")
-	out.AllOK(urls, func(string) string { return "<p>a page" })
-	shard, err := gzip.NewReader(strings.NewReader(out.Read("warc/" + filepath.Base(out.CheckStore("warc")[0]))))
+	may := user.Output("may")
+	shard, err := gzip.NewReader(strings.NewReader(may.Read("warc/" + filepath.Base(may.CheckStore("warc")[0]))))
 	if err != nil {
 		t.Fatal(err)
 	}
 	text, _ := io.ReadAll(shard)
 	for part, want := range map[string]bool{
-		"WARC/1.1\r\n": true, "GET /a%20b HTTP/1.1": true, "User-Agent: my-archive/1.0": true, "/moved\r\n": true,
-		"secret": false, "Authorization": false,
+		"WARC/1.1\r\n": true, "GET /a%20b HTTP/1.1": true, "User-Agent: my-archive/1.0": true, "GET /moved HTTP/1.1": true,
+		"HTTP/1.1 302": true, "HTTP/1.1 404": true, "X-Archive-Orig-Content-Encoding: gzip": true, "secret": false, "Authorization": false,
 	} {
 		if strings.Contains(string(text), part) != want {
 			t.Errorf("%q should be there: %v\n%s", part, want, text)
 		}
 	}
-	if _, err := os.Stat(user.Path("archive.html")); err != nil {
-		t.Error(err)
+	user.Output("june").CheckStore("warc")
+	if here := user.Output("."); here.Read("changed.txt") != site+"/news\n" || !strings.Contains(here.Read("may.html"), "<html") {
+		t.Errorf("changed.txt is %q", here.Read("changed.txt"))
+	}
+	pages := user.Output("pages").OneEach(urls)
+	for i, want := range []string{"<p>a page", "<p>a page", "edition 2"} {
+		if !pages[urls[i]].Describes(want) || pages[urls[i]].Outcome != "ok" {
+			t.Errorf("got %+v, want %q", pages[urls[i]], want)
+		}
+	}
+	if asked := len(farm.Requests().Pages()); pages[urls[3]].Status != http.StatusNotFound || asked != 10 {
+		t.Errorf("after %d requests, got %+v", asked, pages[urls[3]])
 	}
 }
 
@@ -161,6 +176,8 @@ func TestRecipeForALinkCheck(t *testing.T) {
 	farm := origin.Start(t, 1, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/robots.txt" {
 			fmt.Fprint(w, "User-agent: *\nDisallow: /private")
+		} else if r.URL.Path == "/a" {
+			w.Header().Set("Content-Length", "5000000000")
 		} else if r.URL.Path == "/b" && broken.Load() {
 			http.NotFound(w, r)
 		}
@@ -171,7 +188,7 @@ func TestRecipeForALinkCheck(t *testing.T) {
 		t.Errorf("a quiet success said something: %s", exit)
 	}
 	broken.Store(true)
-	if exit := user.Run().Expect(3, "1 of 3 URLs failed"); !strings.Contains(exit.Stdout, site+"/b") {
+	if exit := user.Run().Expect(3, "1 of 3 URLs failed"); !strings.Contains(exit.Stdout, site+"/b") || strings.Count(exit.Stdout, "\n") != 1 {
 		t.Errorf("the broken link is not named: %s", exit)
 	}
 }
