@@ -42,11 +42,8 @@ func (d *download) save(x *transport.Exchange, resp *http.Response) error {
 		d.discard(x)
 		return err
 	}
-	if err := d.fetcher.tags.Check(resp.Header["X-Robots-Tag"]); err != nil && !d.forRobots {
-		return failure.Permanent(core.RobotsDenied, "%v", err)
-	}
-	if d.headersOnly {
-		return nil
+	if err := d.checkTags(resp); err != nil || d.headersOnly {
+		return err
 	}
 	asked := answer.Field(x.Header(), "Range")
 	if d.asksForRest {
@@ -72,6 +69,13 @@ func (d *download) save(x *transport.Exchange, resp *http.Response) error {
 		return err
 	}
 	return answer.CheckSize(promised, wire.Size(), saved)
+}
+
+func (d *download) checkTags(resp *http.Response) error {
+	if err := d.fetcher.tags.Check(resp.Header["X-Robots-Tag"]); err != nil && !d.forRobots {
+		return failure.Permanent(core.RobotsDenied, "%v", err)
+	}
+	return nil
 }
 
 // discard reads an unwanted body for the sake of its connection, unless no body is to be read.

@@ -49,7 +49,7 @@ func (d *download) request(ctx context.Context) (location string, err error) {
 		if location, err = d.exchange(ctx); err == nil {
 			return location, nil
 		}
-		if errors.Is(err, errOnTrial) {
+		if errors.Is(err, errOnTrial) || errors.Is(err, errNotConfirmed) {
 			continue
 		}
 		if errors.Is(err, transport.ErrInDoubt) || errors.Is(err, errNotTheRest) {
@@ -149,9 +149,8 @@ func (d *download) receive(x *transport.Exchange, resp *http.Response, mayPass b
 	case resp.StatusCode/100 == 2:
 		d.result.Exchange = d.exchangeOf(x, resp)
 		return "", d.save(x, resp)
-	case resp.StatusCode == http.StatusNotModified && d.asksIfModified:
-		d.result.Exchange = d.exchangeOf(x, resp)
-		return "", nil
+	case d.asksIfModified && (resp.StatusCode == http.StatusNotModified || resp.StatusCode == http.StatusPreconditionFailed):
+		return "", d.confirmKnown(x, resp)
 	case location != "":
 		d.cookies.keep(d.at, resp.Header["Set-Cookie"])
 		d.due = retryTime(resp.Header)

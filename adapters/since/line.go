@@ -6,6 +6,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"net/http"
+	"strings"
+	"time"
+	"unicode/utf8"
 
 	"github.com/urlflow/urlflow/adapters/results"
 	"github.com/urlflow/urlflow/core"
@@ -29,9 +33,26 @@ func bodyOf(line *results.Line) *results.Earlier {
 		return nil
 	}
 	return &results.Earlier{
-		Version:     core.Version{URL: cmp.Or(line.FinalURL, line.URL), ETag: line.ETag, LastModified: line.LastModified},
+		Version:     versionOf(line),
 		ContentType: line.ContentType, Size: *line.Size, SHA256: [sha256.Size]byte(digest),
 	}
+}
+
+// versionOf leaves out the validators by which a server would miss a change.
+func versionOf(line *results.Line) core.Version {
+	v := core.Version{URL: cmp.Or(line.FinalURL, line.URL)}
+	if line.Status == http.StatusPartialContent {
+		return v // they are of the whole file, and the body may be a part
+	}
+	if !strings.ContainsRune(line.ETag, utf8.RuneError) { // JSON has lost its bytes
+		v.ETag = line.ETag
+	}
+	// A page may change again within the second that its date names. The start of 1970 is
+	// what a server says that does not know.
+	if date, err := http.ParseTime(line.LastModified); err == nil && date.Unix() > 1 && line.FetchedAt.Sub(date) >= time.Second {
+		v.LastModified = line.LastModified
+	}
+	return v
 }
 
 // urlWithBody returns the URL of a line that seems to have a body, or nil. Decoding every line
