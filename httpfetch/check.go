@@ -12,21 +12,26 @@ import (
 // usesHead reports whether the present hop is asked with a HEAD. Only a first attempt is,
 // since any failure may be that of the method.
 func (d *download) usesHead() bool {
-	return d.headersOnly && !d.note.HeadFailed && d.result.Attempts <= 1 && !d.fetcher.transport.FailsHead(d.at)
+	t := d.fetcher.transport
+	return d.headersOnly && !d.note.HeadFailed && d.result.Attempts <= 1 && !t.FailsHead(d.start) && !t.FailsHead(d.at)
 }
 
 // walkAgainWithGet follows an attempt that has ended with err, if a GET might end otherwise.
 // Servers refuse a HEAD with any status, by silence, and by a redirect to an error page.
 func (d *download) walkAgainWithGet(ctx context.Context, err error) error {
 	failed, ok := failure.As(err)
-	if !ok || failed.Stage > failure.Unanswered && d.hops == 0 || failed.Outcome == core.RobotsDenied && d.hops == 0 ||
-		d.pause != nil || d.result.Status == http.StatusTooManyRequests || ctx.Err() != nil {
+	// After a redirect, even the URL that failed may be one that only a HEAD is sent to.
+	if !ok || ctx.Err() != nil || d.hops == 0 && (failed.Stage > failure.Unanswered || failed.Outcome == core.RobotsDenied ||
+		d.pause != nil || d.result.Status == http.StatusTooManyRequests) {
 		return err
 	}
-	at := d.lastHead
+	culprit := d.at
 	d.note.HeadFailed = true
 	if err = d.walk(ctx, d.result.Attempts); err == nil {
-		d.fetcher.transport.AvoidHead(at)
+		if d.at != culprit {
+			culprit = d.start
+		}
+		d.fetcher.transport.AvoidHead(culprit)
 	}
 	return err
 }

@@ -79,8 +79,8 @@ type attempt struct {
 	asksForRest bool
 	// asksIfModified is set if it is conditional, and asksForHead if it is a HEAD.
 	asksIfModified, asksForHead bool
-	// lastHead is zero unless the chain has made one.
-	lastHead weburl.Target
+	// usedHead is set if the chain has made one, before a wait or since.
+	usedHead bool
 	// asksForWhole is set once a request for the rest has failed. The part stays until a body comes.
 	asksForWhole bool
 	// mayLeave is set if the URL may be deferred for a crowd at the present hop.
@@ -134,7 +134,7 @@ func (d *download) prepare(rawURL string) (err error) {
 func (d *download) try(ctx context.Context) error {
 	number, reached := d.result.Attempts+1, d.partial.size
 	err := d.walk(ctx, number)
-	if err != nil && d.lastHead.Host != "" {
+	if err != nil && d.usedHead {
 		err = d.walkAgainWithGet(ctx, err)
 	}
 	if d.advanced(err, reached) {

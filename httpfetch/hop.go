@@ -119,9 +119,8 @@ func (d *download) exchange(ctx context.Context) (location string, err error) {
 		d.result.FetchedAt = d.hopBegan
 	}
 
-	if d.asksIfModified, d.asksForHead = d.mayBeKnown(), d.usesHead(); d.asksForHead {
-		d.lastHead = d.at
-	}
+	d.asksIfModified, d.asksForHead = d.mayBeKnown(), d.usesHead()
+	d.usedHead = d.usedHead || d.asksForHead
 	request := transport.Request{To: d.at, Route: via, Header: d.header(), Head: d.asksForHead, Gate: &d.permit, Spent: d.result.Duration}
 	if !d.keepsHeads() {
 		request.Spare = d.spare

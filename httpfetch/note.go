@@ -30,7 +30,8 @@ type note struct {
 	LostCookies bool `json:"lost_cookies,omitempty"`
 	// Redirects are those hops, if they are archived.
 	Redirects *core.Redirect `json:"redirects,omitempty"`
-	// HeadFailed is set once a check has to use GET.
+	// UsedHead is set if any was asked with HEAD, and HeadFailed once a check has to use GET.
+	UsedHead   bool `json:"used_head,omitempty"`
 	HeadFailed bool `json:"head_failed,omitempty"`
 	// Restarted is set once a stored hop has proved of no use. No other is stored then.
 	Restarted bool `json:"restarted,omitempty"`
@@ -65,7 +66,7 @@ func (d *download) writeNote(keepHop bool) string {
 	n := note{HeadFailed: d.note.HeadFailed, Restarted: d.note.Restarted, FailedAt: d.note.FailedAt, Probes: d.note.Probes, Reached: d.note.Reached, Before: d.note.Before}
 	if keepHop && d.hops > 0 && d.canStoreHop() {
 		n.Hop, n.Hops, n.Status, n.Redirects = d.at.String(), d.hops, d.redirectStatus, d.result.Redirect
-		n.LostCookies = d.cookies.wereSet() || d.lostCookies
+		n.LostCookies, n.UsedHead = d.cookies.wereSet() || d.lostCookies, d.usedHead
 		if d.due.After(time.Now()) {
 			n.Due = d.due.UnixNano()
 		}
@@ -112,7 +113,7 @@ func (d *download) resume() bool {
 		return false
 	}
 	d.at, d.hops, d.visited = at, d.note.Hops, append(d.visited, d.start.Host)
-	d.redirectStatus, d.lostCookies = d.note.Status, d.note.LostCookies
+	d.redirectStatus, d.lostCookies, d.usedHead = d.note.Status, d.note.LostCookies, d.note.UsedHead
 	d.result.FinalURL, d.result.Status, d.result.Duration = at.String(), d.note.Status, d.note.Spent
 	if d.archived() {
 		d.result.Redirect = d.note.Redirects

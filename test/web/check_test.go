@@ -99,6 +99,19 @@ func TestACheckFallsBackToAGetThatItCloses(t *testing.T) {
 	}
 }
 
+func TestALinkWhoseHeadLedToABusyErrorPageStillGetsItsGet(t *testing.T) {
+	t.Parallel()
+	for name, page := range map[string]http.Handler{"404": reply(404, ""), "pause": reply(503, "", "Retry-After", "1")} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			// The redirect's wait is long enough to be stored.
+			astray := reply(302, "", "Location", origin.StartOn(t, "127.2.0.1", page).URLs[0]+"/page", "Retry-After", "6")
+			urls := origin.Start(t, 3, &methods{head: astray, get: text("live")}).List(2)
+			wantOutcome(t, download(harness.New(t), urls, "--headers-only", "--ignore-robots", "--max-pause", "20s"), "ok", urls...)
+		})
+	}
+}
+
 func TestABodyAfterAHeadIsNotTakenForTheNextAnswer(t *testing.T) {
 	t.Parallel()
 	const stray = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"
