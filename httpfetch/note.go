@@ -28,8 +28,8 @@ type note struct {
 	Due int64 `json:"due,omitempty"`
 	// LostCookies is set if they set cookies, which are never stored to be sent.
 	LostCookies bool `json:"lost_cookies,omitempty"`
-	// Redirects are those hops, if they are archived.
-	Redirects *core.Redirect `json:"redirects,omitempty"`
+	// Redirects are those hops, if they are archived, as by [packRedirects].
+	Redirects string `json:"redirects,omitempty"`
 	// UsedHead is set if any was asked with HEAD, and HeadFailed once a check has to use GET.
 	UsedHead   bool `json:"used_head,omitempty"`
 	HeadFailed bool `json:"head_failed,omitempty"`
@@ -65,7 +65,7 @@ func readNote(text string, start weburl.Target) note {
 func (d *download) writeNote(keepHop bool) string {
 	n := note{HeadFailed: d.note.HeadFailed, Restarted: d.note.Restarted, FailedAt: d.note.FailedAt, Probes: d.note.Probes, Reached: d.note.Reached, Before: d.note.Before}
 	if keepHop && d.hops > 0 && d.canStoreHop() {
-		n.Hop, n.Hops, n.Status, n.Redirects = d.at.String(), d.hops, d.redirectStatus, d.result.Redirect
+		n.Hop, n.Hops, n.Status, n.Redirects = d.at.String(), d.hops, d.redirectStatus, packRedirects(d.result.Redirect)
 		n.LostCookies, n.UsedHead = d.cookies.wereSet() || d.lostCookies, d.usedHead
 		if d.due.After(time.Now()) {
 			n.Due = d.due.UnixNano()
@@ -89,19 +89,6 @@ func (d *download) canStoreHop() bool {
 		weight(d.result.Redirect) <= maxRedirectBytes
 }
 
-// weight is about the bytes of a chain of redirects.
-func weight(r *core.Redirect) (bytes int) {
-	for ; r != nil; r = r.Before {
-		bytes += len(r.URL) + len(r.Body)
-		for name, values := range r.ResponseHeader {
-			for _, value := range values {
-				bytes += len(name) + len(value)
-			}
-		}
-	}
-	return bytes
-}
-
 // resume moves a new attempt to the note's hop, if it has one. Only the first attempt does.
 func (d *download) resume() bool {
 	if d.note.Hop == "" {
@@ -116,7 +103,7 @@ func (d *download) resume() bool {
 	d.redirectStatus, d.lostCookies, d.usedHead = d.note.Status, d.note.LostCookies, d.note.UsedHead
 	d.result.FinalURL, d.result.Status, d.result.Duration = at.String(), d.note.Status, d.note.Spent
 	if d.archived() {
-		d.result.Redirect = d.note.Redirects
+		d.result.Redirect = unpackRedirects(d.note.Redirects)
 	}
 	if d.note.Due != 0 {
 		d.due = time.Unix(0, d.note.Due)
