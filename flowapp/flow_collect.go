@@ -52,7 +52,7 @@ func (c *flowCollectCommand) Run(ctx context.Context, p *program) error {
 	if err != nil {
 		return err
 	}
-	done, err := local.Collect(ctx, local.Destination{Dir: c.Out, Store: c.Store, ShardSize: int64(c.ShardSize)}, rows)
+	done, err := local.Collect(ctx, local.Destination{Dir: c.Out, Store: c.Store, ShardSize: int64(c.ShardSize), Normalize: httpfetch.Normalize}, rows)
 	if err == nil || done != (local.Collected{}) {
 		c.tell(p.console, done, err == nil)
 	}

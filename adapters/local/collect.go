@@ -26,6 +26,7 @@ const collectedInput = "the rows of flow collect"
 type Destination struct {
 	Dir, Store string
 	ShardSize  int64
+	Normalize  store.Normalize
 }
 
 // Source gives finished results. It is used on a goroutine that is not waited for,
@@ -49,7 +50,7 @@ type Collected struct {
 //
 // The items before an error of the source's are kept.
 func Collect(ctx context.Context, to Destination, source Source) (Collected, error) {
-	config := Config{Dir: to.Dir, Store: to.Store, ShardSize: to.ShardSize, Logger: slog.New(slog.DiscardHandler)}
+	config := Config{Dir: to.Dir, Store: to.Store, ShardSize: to.ShardSize, Normalize: to.Normalize, Logger: slog.New(slog.DiscardHandler)}
 	f, err := openFolder(config, disk{state: vfs.Default, sync: durable.Sync})
 	if err != nil {
 		return Collected{}, err
@@ -59,7 +60,7 @@ func Collect(ctx context.Context, to Destination, source Source) (Collected, err
 	c := &collection{
 		folder: f, ledger: f.ledger, board: &board{folder: f.layout}, state: pebblestate.NewState(f.DB, f.ledger),
 		committer: commit.Start(context.WithoutCancel(ctx), &f.Targets), // a commit is short
-		packer:    store.NewPacker(),
+		packer:    store.NewPacker(to.Normalize),
 	}
 	err = c.run(ctx, readBatches(ctx, source, f.ledger.Store != store.None))
 	c.committer.Close()

@@ -81,7 +81,7 @@ func newEngine(abort context.Context, config Config, f *folder, board *board) *e
 		reading: true, backlogs: backlogs{byHost: map[string]backlog{}}, lastOldID: f.ledger.LastID,
 	}
 	if e.ledger.Store == store.WARC {
-		packer := store.NewPacker()
+		packer := store.NewPacker(config.Normalize)
 		config.Lanes.Prepare = func(ctx context.Context, f lanes.Finished) error {
 			defer board.writes.begin(f.Result.Size)()
 			return packer.Pack(ctx, newItem("", f))

@@ -26,7 +26,7 @@ func (f *folder) openOutputs(run Config) (err error) {
 	f.closers = append(f.closers, claims.Close)
 	config := store.Config{
 		Kind: f.ledger.Store, Dir: string(f.layout), Sync: f.sync, ShardSize: run.ShardSize, Recovering: f.ledger.Running,
-		Naming: run.Naming, Claims: claims, Logger: run.Logger,
+		Naming: run.Naming, Claims: claims, Normalize: run.Normalize, Logger: run.Logger,
 	}
 	if f.Bodies, err = store.Open(config, f.ledger.Bodies); err != nil {
 		return err

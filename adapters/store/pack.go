@@ -32,6 +32,7 @@ type Packer struct {
 	// These bound the writers in use, of about 1 MiB each.
 	small, large *semaphore.Weighted
 	writers      sync.Pool
+	normalize    Normalize
 }
 
 type packWriter struct {
@@ -41,9 +42,9 @@ type packWriter struct {
 }
 
 // NewPacker returns a packer that can keep every processor busy.
-func NewPacker() *Packer {
+func NewPacker(normalize Normalize) *Packer {
 	processors := int64(runtime.GOMAXPROCS(0))
-	return &Packer{small: semaphore.NewWeighted(processors + spareTurns), large: semaphore.NewWeighted(processors)}
+	return &Packer{normalize: normalize, small: semaphore.NewWeighted(processors + spareTurns), large: semaphore.NewWeighted(processors)}
 }
 
 // Pack makes the item's body ready for a [WARC] store, and unfit for any other.
@@ -60,7 +61,7 @@ func (p *Packer) Pack(ctx context.Context, item Item) error {
 	w, ok := p.writers.Get().(*packWriter)
 	if !ok {
 		compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
-		w = &packWriter{newWARC(), compressor, bufio.NewWriterSize(nil, packBuffer)}
+		w = &packWriter{newWARC(p.normalize), compressor, bufio.NewWriterSize(nil, packBuffer)}
 	}
 	defer p.writers.Put(w)
 	envelope, err := w.envelope(ctx, item)

@@ -54,7 +54,7 @@ func digits(seed uint64, size int) []byte {
 func TestBodiesPackedAtOnceKeepTheirOwnRecords(t *testing.T) {
 	t.Parallel()
 	temp, dir := t.TempDir(), t.TempDir()
-	bodies, packer := spool.OnDisk(temp, nil), NewPacker()
+	bodies, packer := spool.OnDisk(temp, nil), NewPacker(nil)
 	var (
 		items    []Item
 		contents [][]byte
@@ -107,7 +107,7 @@ func TestBodiesPackedAtOnceKeepTheirOwnRecords(t *testing.T) {
 }
 
 func BenchmarkPack(b *testing.B) {
-	packer, data := NewPacker(), digits(0, 4<<10)
+	packer, data := NewPacker(nil), digits(0, 4<<10)
 	item := itemOf(spool.Holding(data), "image/jpeg")
 	b.ReportAllocs()
 	for b.Loop() {
@@ -118,7 +118,7 @@ func BenchmarkPack(b *testing.B) {
 
 func TestASmallBodyDoesNotWaitForLargeOnes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		packer := NewPacker()
+		packer := NewPacker(nil)
 		check(t, packer.large.Acquire(t.Context(), int64(runtime.GOMAXPROCS(0))))
 		check(t, packer.Pack(t.Context(), itemOf(spool.Holding(nil), "text/html")))
 

@@ -81,6 +81,9 @@ type SealedShard struct {
 	Length int64
 }
 
+// Normalize returns the URL that is requested for one as given. If it is nil, a [WARC] names that one.
+type Normalize func(url string) (string, error)
+
 // Config says which store to open, and where.
 type Config struct {
 	Kind string
@@ -95,8 +98,9 @@ type Config struct {
 	// Naming has passed its check.
 	Naming Naming
 	// Claims are needed by the kinds that can take names from a list.
-	Claims Claims
-	Logger *slog.Logger
+	Claims    Claims
+	Normalize Normalize
+	Logger    *slog.Logger
 }
 
 // Open opens a store as it was at the checkpoint.
@@ -105,7 +109,7 @@ func Open(config Config, at Checkpoint) (Store, error) {
 	case Files:
 		return openFiles(config)
 	case WARC:
-		return openShards(config, newWARC(), at)
+		return openShards(config, newWARC(config.Normalize), at)
 	case Tar:
 		return openTar(config, at)
 	case None:

@@ -26,13 +26,26 @@ const (
 // warc writes WARC 1.1 shards. A row's records lie together: its redirects, its last
 // answer, and how it failed. An offset is that of the last answer's gzip member.
 type warc struct {
-	records *recordWriter
-	heads   *headWriter
+	records   *recordWriter
+	heads     *headWriter
+	normalize Normalize
 	// before and after are the members around an item's body, or around its place if it has none.
 	before, after bytes.Buffer
 }
 
-func newWARC() *warc { return &warc{records: newRecordWriter(), heads: newHeadWriter()} }
+func newWARC(normalize Normalize) *warc {
+	return &warc{records: newRecordWriter(), heads: newHeadWriter(), normalize: normalize}
+}
+
+// rowURI spells a row's URL as the fetcher does, which is how replay looks for it.
+func (w *warc) rowURI(line *results.Line) string {
+	if w.normalize != nil {
+		if normal, err := w.normalize(line.URL); err == nil {
+			return warcfield.URI(normal)
+		}
+	}
+	return warcfield.URI(line.URL)
+}
 
 func (*warc) extension() string { return ".warc.gz" }
 func (*warc) trailer() []byte   { return nil }
@@ -99,7 +112,7 @@ func (w *warc) writeBody(ctx context.Context, shard *durable.Log, body *spool.Bo
 // request, if it has one. They are valid until the writer is next used.
 func (w *warc) envelope(ctx context.Context, item Item) (spool.Envelope, error) {
 	line, x := item.Line, item.Exchange
-	answer := lastAnswer(item, "response")
+	answer := w.lastAnswer(item, "response")
 	answer.add("WARC-Payload-Digest", digestField(item.Body.SHA256()))
 	w.after.Reset()
 	if x == nil {
@@ -136,7 +149,7 @@ func (w *warc) addHops(last *core.Redirect, latest time.Time) int {
 
 func (w *warc) addRevisit(item Item) {
 	earlier, x, status := item.Earlier, item.Exchange, cmp.Or(item.Line.Status, http.StatusOK)
-	revisit, profile := lastAnswer(item, "revisit"), identicalPayload
+	revisit, profile := w.lastAnswer(item, "revisit"), identicalPayload
 	if status == http.StatusNotModified {
 		profile = serverNotModified
 	}
@@ -162,7 +175,7 @@ func (w *warc) addFailure(line *results.Line) {
 		status = strconv.Itoa(line.Status)
 	}
 	w.records.append(&w.after, record{
-		kind: "metadata", id: newRecordID(), contentType: fieldsType, date: dateOf(line), target: warcfield.URI(line.URL),
+		kind: "metadata", id: newRecordID(), contentType: fieldsType, date: dateOf(line), target: w.rowURI(line),
 		head: appendFields(nil,
 			warcfield.Outcome, string(line.Outcome), warcfield.Status, status, warcfield.FinalURL, line.FinalURL,
 			warcfield.ContentType, line.ContentType, warcfield.Error, line.Error,
@@ -182,14 +195,14 @@ func (w *warc) addRequest(out *bytes.Buffer, x *core.Exchange, answer record) {
 
 // lastAnswer begins the record of the answer that ended a row. A later run's revisit names it
 // by the date in its line.
-func lastAnswer(item Item, kind string) record {
+func (w *warc) lastAnswer(item Item, kind string) record {
 	line := item.Line
 	if item.Exchange == nil {
-		return record{kind: kind, id: newRecordID(), date: dateOf(line), target: warcfield.URI(line.URL)}
+		return record{kind: kind, id: newRecordID(), date: dateOf(line), target: w.rowURI(line)}
 	}
 	answer := answerTo(item.Exchange, kind, dateOf(line))
 	if line.FinalURL != "" {
-		answer.add(warcfield.RequestedURI, warcfield.URI(line.URL))
+		answer.add(warcfield.RequestedURI, w.rowURI(line))
 	}
 	return answer
 }
