@@ -158,7 +158,11 @@ func (f *folder) loadLedger(config Config) error {
 	case err != nil:
 		return fmt.Errorf("cannot read the state in %s: %w", f.state(), err)
 	case !found:
-		l = pebblestate.Ledger{Store: cmp.Or(kind, store.Files)}
+		l = pebblestate.Ledger{Store: cmp.Or(kind, store.Files), HeadersOnly: config.Lanes.HeadersOnly}
+	case l.HeadersOnly != config.Lanes.HeadersOnly:
+		// A row has one result, so a check would stand in for its download.
+		return fmt.Errorf("%w: %s was begun with --headers-only=%t, and checks and downloads cannot share a folder: pass that, or choose another --out",
+			ErrOtherSettings, f.layout, l.HeadersOnly)
 	case kind != "" && l.Store != kind:
 		return fmt.Errorf("%w: %s was begun with --store %s and cannot go on with --store %s: pass --store %[3]s, or choose another --out",
 			ErrOtherSettings, f.layout, l.Store, kind)

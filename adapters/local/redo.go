@@ -91,7 +91,7 @@ func (r Redo) check(dir layout, l pebblestate.Ledger) error {
 		return fmt.Errorf("%w: some rows in %s have several results from flow collect, so %s cannot tell which to replace",
 			ErrOtherSettings, dir, r)
 	}
-	if i := slices.IndexFunc(r.Selectors, Selector.mayPickOK); i >= 0 && l.Store != store.None {
+	if i := slices.IndexFunc(r.Selectors, Selector.mayPickOK); i >= 0 && l.Store != store.None && !l.HeadersOnly {
 		return fmt.Errorf("%w: --redo %s picks rows whose bodies are stored, and a stored body is never replaced: "+
 			"name a failure such as too_large, or download them into another --out", ErrOtherSettings, r.Selectors[i])
 	}

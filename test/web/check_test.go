@@ -164,6 +164,14 @@ func TestHeadersOnlyWithAFetcherThatKnowsNothingOfIt(t *testing.T) {
 	user.Run(fetch(urls[0], "--headers-only", "--fetcher", "describe", "--accept", "image/*")...).Expect(2, "--headers-only", "--accept")
 }
 
+func TestChecksAndDownloadsShareNoFolder(t *testing.T) {
+	t.Parallel()
+	user, describe := harness.New(t), fetch("https://a.test/a", "--fetcher", "describe")
+	user.Run(append(describe, "--headers-only")...).Expect(0)
+	user.Run(describe...).Expect(2, "--headers-only=true", "another --out")
+	user.Run(fetch("--redo", "ok")...).Expect(0, "Queued 1 row")
+}
+
 func TestALongPauseIsNamedAtOnce(t *testing.T) {
 	t.Parallel()
 	farm := origin.Start(t, 1, routes{"/a": reply(429, "", "Retry-After", "600"), "/b": reply(429, "", "Retry-After", "600")})

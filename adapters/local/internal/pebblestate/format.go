@@ -34,6 +34,8 @@ const (
 // Ledger is written with every commit.
 type Ledger struct {
 	Store string `json:"store"`
+	// HeadersOnly is set if the folder's URLs are only checked.
+	HeadersOnly bool `json:"headers_only,omitempty"`
 	// Fetcher is the name of the last run's.
 	Fetcher string       `json:"fetcher,omitempty"`
 	LastID  core.EntryID `json:"last_id"`
