@@ -25,6 +25,7 @@ type backends struct {
 	pacer     *httpfetch.Pacer
 	// calls limits the fetchers that do not use a queue.
 	calls  *httpfetch.Pacer
+	pauses *pauseWarner
 	logger *slog.Logger
 	// current has the fetcher in use, after those that it wraps.
 	current []core.Fetcher
@@ -46,7 +47,10 @@ func newBackends(factories []FetcherFactory, lifecycle fx.Lifecycle, logger *slo
 			return nil, fmt.Errorf("the fetcher %q needs a New function and a name of its own", factory.Name)
 		}
 	}
-	b := &backends{factories: factories, pacer: httpfetch.NewPacer(httpfetch.Limits{}), calls: httpfetch.NewPacer(httpfetch.Limits{}), logger: logger}
+	b := &backends{
+		factories: factories, pacer: httpfetch.NewPacer(httpfetch.Limits{}), calls: httpfetch.NewPacer(httpfetch.Limits{}),
+		pauses: &pauseWarner{logger: logger}, logger: logger,
+	}
 	lifecycle.Append(fx.StopHook(func() error { return closeAll(b.current) }))
 	return b, nil
 }
@@ -84,7 +88,7 @@ func (b *backends) use(s settings.Settings) (lanes.Config, error) {
 	if !factory.UsesQueue {
 		config.Fetcher = limited{config.Fetcher, b.calls}
 	}
-	config.Fetcher = &pauseWatch{fetcher: config.Fetcher, maxPause: s.MaxPause, logger: b.logger}
+	config.Fetcher = &pauseWatch{fetcher: config.Fetcher, warner: b.pauses, maxPause: s.MaxPause}
 	return config, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"go.uber.org/fx"
 
@@ -30,7 +31,7 @@ func newLanesConfig(s settings.Settings, b *backends) (lanes.Config, error) {
 // embedded holds the output folder open between the application's start and stop.
 type embedded struct{ runtime *local.Runtime }
 
-func newEmbedded(lifecycle fx.Lifecycle, s settings.Settings, downloads lanes.Config, o observer, out *console.Console, logger *slog.Logger) *embedded {
+func newEmbedded(lifecycle fx.Lifecycle, s settings.Settings, downloads lanes.Config, b *backends, o observer, out *console.Console, logger *slog.Logger) *embedded {
 	e := &embedded{}
 	open := func() error {
 		stored, err := s.Stored()
@@ -41,7 +42,8 @@ func newEmbedded(lifecycle fx.Lifecycle, s settings.Settings, downloads lanes.Co
 			Dir: s.Out, Store: s.Store, Fetcher: s.Fetcher, ShardSize: int64(s.ShardSize), Settings: stored,
 			Naming: s.Naming(), Redo: s.RowsToRedo(), OnRedo: func(done local.Redone) { progress.TellRedone(out, s.RowsToRedo(), done) },
 			Since: s.Since, Normalize: httpfetch.Normalize,
-			Policy: policy(s), Lanes: downloads, HostOf: httpfetch.Host, OnResult: o.onResult, Logger: logger,
+			OnStoredPause: func(host string, until time.Time) { b.pauses.note(host, until, s.MaxPause) },
+			Policy:        policy(s), Lanes: downloads, HostOf: httpfetch.Host, OnResult: o.onResult, Logger: logger,
 		})
 		if err != nil {
 			return err

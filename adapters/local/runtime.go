@@ -46,6 +46,8 @@ type Config struct {
 	// Normalize, which returns the URL that is requested for one as given.
 	Since     string
 	Normalize func(url string) (string, error)
+	// OnStoredPause, if set, is told of each host that an earlier run has left paused.
+	OnStoredPause func(host string, until time.Time)
 	// OnResult, if set, is shown each result just before its commit.
 	OnResult func(url string, result core.Result)
 	// OnRedo, if set, is told what Redo has picked, before any download.

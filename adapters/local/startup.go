@@ -33,7 +33,12 @@ func (e *engine) begin(inputs []lists.Input) (err error) {
 	if err := e.board.open(e.progressOf(e.ledger)); err != nil {
 		return err
 	}
-	err = e.folder.DB.EachHost(func(b core.Batch, size int) { e.backlogs.remember(e.backlogOf(b, size), e.now) })
+	err = e.folder.DB.EachHost(func(b core.Batch, size int) {
+		e.backlogs.remember(e.backlogOf(b, size), e.now)
+		if e.config.OnStoredPause != nil && b.NotBefore.After(e.now) {
+			e.config.OnStoredPause(b.Host, b.NotBefore)
+		}
+	})
 	if err != nil {
 		return err
 	}

@@ -176,11 +176,14 @@ func TestALongPauseIsNamedAtOnce(t *testing.T) {
 	t.Parallel()
 	farm := origin.Start(t, 1, routes{"/a": reply(429, "", "Retry-After", "600"), "/b": reply(429, "", "Retry-After", "600")})
 	urls := []string{farm.URLs[0] + "/a", farm.URLs[0] + "/b"}
-	p := harness.New(t).Start(fetch(append(urls, "--headers-only", "--quiet")...)...)
-	p.Await("the warning", func() bool { return strings.Contains(p.Stderr(), "--max-pause") })
-	p.Signal(os.Interrupt)
-	if exit := p.Wait(); strings.Count(exit.Stderr, firstHost+" asks for a pause of 10m0s") != 1 {
-		t.Error(exit)
+	user := harness.New(t)
+	for _, run := range []string{"the first run", "the resumed one"} {
+		p := user.Start(fetch(append(urls, "--headers-only", "--quiet")...)...)
+		p.Await("the warning of "+run, func() bool { return strings.Contains(p.Stderr(), "--max-pause") })
+		p.Signal(os.Interrupt)
+		if exit := p.Wait(); strings.Count(exit.Stderr, firstHost+" asks for a pause of") != 1 {
+			t.Error(exit)
+		}
 	}
 	if exit := harness.New(t).Run(fetch(append(urls, "--quiet", "--max-pause", "30s")...)...).Expect(0); exit.Stderr != "" {
 		t.Errorf("of a pause that is not waited for: %s", exit)
