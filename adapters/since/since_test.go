@@ -106,10 +106,10 @@ func TestTheLastLineWithABodyCounts(t *testing.T) {
 func TestAVersionIsThatOfTheURLThatAnswered(t *testing.T) {
 	at := time.Date(2026, 3, 1, 12, 0, 0, 5e6, time.UTC)
 	x := newFixture(t, success("Direct", 1), success("moved", 1, func(l *results.Line) {
-		l.FinalURL, l.ETag, l.LastModified, l.ContentType, l.FetchedAt = "target", `W/"1"`, "then", "text/plain", at
+		l.FinalURL, l.ETag, l.LastModified, l.ContentType, l.FetchedAt = "target", `W/"1"`, "Thu, 01 Jan 2026 10:00:00 GMT", "text/plain", at
 	})).open(t)
 	want := results.Earlier{
-		Version: core.Version{URL: "target", ETag: `W/"1"`, LastModified: "then"}, ContentType: "text/plain",
+		Version: core.Version{URL: "target", ETag: `W/"1"`, LastModified: "Thu, 01 Jan 2026 10:00:00 GMT"}, ContentType: "text/plain",
 		Size: 1, SHA256: sha256.Sum256([]byte{0}), CapturedURL: "target", CapturedAt: at,
 	}
 	if got, _ := x.Find("moved"); got == nil || *got != want {
