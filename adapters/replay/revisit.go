@@ -80,10 +80,16 @@ func (p *playback) playOriginal(ctx context.Context, c *capture, ref reference, 
 }
 
 // update gives an original the head of its revisit, but for what tells how its body is stored.
+// The body has to be as long as both say.
 func update(original, head *http.Response) {
 	switch {
 	case head == nil:
 	case stands(head):
+		length := head.ContentLength
+		if !strings.EqualFold(head.Header.Get("Content-Encoding"), original.Header.Get("Content-Encoding")) {
+			length = min(length, 1) // that of another coding says only whether there is a body
+		}
+		original.ContentLength = max(original.ContentLength, length)
 		header := head.Header.Clone()
 		delete(header, "Content-Encoding")
 		copyFields(header, original.Header, "Content-Encoding", "Content-Range")

@@ -79,7 +79,7 @@ func (b *body) checkWhole() error {
 	}
 	sent := b.stored.size
 	if b.storedDecoded {
-		sent += sent/64 + 1<<10 // the most that a coding may have added
+		sent += sent/64 + 64 // what a coding may have added: its blocks, and a header with a file name
 	}
 	if sent < b.length {
 		return failure.Permanent(core.Truncated, "the archived body has %d of %d bytes", b.stored.size, b.length)

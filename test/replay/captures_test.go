@@ -55,22 +55,27 @@ func request(method, fields string) string {
 func TestWhatIsNotTheWholeAnswerToAGETIsNeverOKAndHidesNothing(t *testing.T) {
 	const gzipped, chunked = "200 OK\r\nContent-Encoding: gzip", "200 OK\r\nTransfer-Encoding: chunked"
 	first := rec("response", "/a", id("s")+field("Segment-Number", "1"), "HTTP/1.1 200 OK\r\n\r\nhe")
+	const long = "HTTP/1.1 200 OK\r\nContent-Length: 100\r\n"
 	bad := cases{
-		"short":             {of(response("/a", "200 OK\r\nContent-Length: 100", "hello")), "truncated 200"},
-		"short and decoded": {of(response("/a", gzipped+"\r\nContent-Length: 9000", "hello")), "truncated 200"},
-		"coded and empty":   {of(response("/a", gzipped+"\r\nContent-Length: 100", "")), "truncated 200"},
-		"a cut coding":      {of(response("/a", gzipped, compress("hello, hello")[:15])), "truncated 200"},
-		"cut chunks":        {of(response("/a", chunked, "2\r\nhe\r\n")), "truncated 200"},
-		"a part":            {of(response("/a", "206 Part\r\nContent-Range: bytes 0-4/100", "hello")), "truncated 206"},
-		"a part in a 200":   {of(response("/a", "200 OK\r\nContent-Range: bytes 0-4/100", "hello")), "truncated 200"},
-		"a first segment":   {of(first), "truncated 200"},
-		"a 304":             {of(response("/a", "304 Not Modified", "")), "http_error 304"},
-		"HEAD first":        {of(request("HEAD", id("q")+link("r")), ok("/a", id("r"), "")), "bad_response 0"},
-		"HEAD last":         {of(ok("/a", id("r"), ""), request("HEAD", id("q")+link("r"))), "bad_response 0"},
-		"HEAD named":        {of(ok("/a", id("r")+link("q"), ""), ok("/b", "", "b"), request("HEAD", id("q"))), "bad_response 0"},
-		"POST before":       {of(request("POST", ""), ok("/a", "", "thanks")), "bad_response 0"},
-		"POST after":        {of(ok("/a", "", "thanks"), request("POST", "")), "bad_response 0"},
-		"a lost original":   {of(rec("revisit", "/a", sha1Of("lost"), "")), "bad_response 0"},
+		"short":                      {of(response("/a", "200 OK\r\nContent-Length: 100", "hello")), "truncated 200"},
+		"far too short":              {of(response("/a", gzipped+"\r\nContent-Length: 1000", "hello")), "truncated 200"},
+		"short and decoded":          {of(response("/a", gzipped+"\r\nContent-Length: 9000", "hello")), "truncated 200"},
+		"coded and empty":            {of(response("/a", gzipped+"\r\nContent-Length: 100", "")), "truncated 200"},
+		"a cut coding":               {of(response("/a", gzipped, compress("hello, hello")[:15])), "truncated 200"},
+		"cut chunks":                 {of(response("/a", chunked, "2\r\nhe\r\n")), "truncated 200"},
+		"a part":                     {of(response("/a", "206 Part\r\nContent-Range: bytes 0-4/100", "hello")), "truncated 206"},
+		"a part in a 200":            {of(response("/a", "200 OK\r\nContent-Range: bytes 0-4/100", "hello")), "truncated 200"},
+		"a first segment":            {of(first), "truncated 200"},
+		"a 304":                      {of(response("/a", "304 Not Modified", "")), "http_error 304"},
+		"HEAD first":                 {of(request("HEAD", id("q")+link("r")), ok("/a", id("r"), "")), "bad_response 0"},
+		"HEAD last":                  {of(ok("/a", id("r"), ""), request("HEAD", id("q")+link("r"))), "bad_response 0"},
+		"HEAD named":                 {of(ok("/a", id("r")+link("q"), ""), ok("/b", "", "b"), request("HEAD", id("q"))), "bad_response 0"},
+		"POST before":                {of(request("POST", ""), ok("/a", "", "thanks")), "bad_response 0"},
+		"POST after":                 {of(ok("/a", "", "thanks"), request("POST", "")), "bad_response 0"},
+		"a short original":           {of(ok("/b", sha1Of("hello"), "hello"), rec("revisit", "/a", sha1Of("hello"), long)), "truncated 200"},
+		"an empty original":          {of(rec("response", "/b", sha1Of(""), "HTTP/1.1 302 F\r\nLocation: /x\r\nContent-Length: 0\r\n\r\n"), rec("revisit", "/a", sha1Of(""), long)), "truncated 200"},
+		"a coded revisit of nothing": {of(ok("/b", sha1Of(""), ""), rec("revisit", "/a", sha1Of(""), long+"Content-Encoding: gzip\r\n")), "truncated 200"},
+		"a lost original":            {of(rec("revisit", "/a", sha1Of("lost"), "")), "bad_response 0"},
 	}
 	bad.check(t, false)
 	for name, c := range bad {
