@@ -49,8 +49,10 @@ func (p *playback) judge(resp *http.Response) (next string, err error) {
 	if p.config.Rules.Describe(resp, &p.result); resp.StatusCode == 0 {
 		return "", nil
 	}
-	if next, err = p.config.Rules.Judge(resp, p.url, p.hops); err != nil || next != "" {
-		return next, err
+	if next, err = p.config.Rules.Judge(resp, p.url, p.hops); err != nil {
+		return "", err
+	} else if next != "" {
+		return next, p.checkTarget(next)
 	}
 	if err := p.config.Tags.Check(resp.Header["X-Robots-Tag"]); err != nil {
 		return "", backend.Fail(core.RobotsDenied, "%v", err)
@@ -61,6 +63,9 @@ func (p *playback) judge(resp *http.Response) (next string, err error) {
 func (p *playback) save(ctx context.Context, resp *http.Response, holder *capture) error {
 	if holder.isCut() {
 		return backend.Fail(core.Truncated, "the archived body was cut short")
+	}
+	if err := p.checkChunks(resp, holder); err != nil {
+		return err
 	}
 	// urlflow archives a part only if the user asked for that range.
 	body, err := p.config.Rules.Body(resp, p.start, p.url, p.request.MaxBody, holder.place.ours)

@@ -23,6 +23,8 @@ type playback struct {
 	revisits int
 	// written is set once the sink has been given a body, or the start of one.
 	written bool
+	// doubted is set if a capture of the URL was passed over, and lastResort while none may be.
+	doubted, lastResort bool
 }
 
 func (p *playback) follow(ctx context.Context) (err error) {
@@ -48,9 +50,20 @@ func (p *playback) namesFor(url string) []name {
 	return []name{own, met, alike, failed}
 }
 
-// visit plays a URL's captures until one is good, and returns where that leads if it is a
+// visit returns where a URL leads, if anywhere. A capture in doubt counts only if no answer is sure.
+func (p *playback) visit(ctx context.Context, url string) (next string, err error) {
+	before := p.result
+	p.doubted, p.lastResort = false, false
+	if next, err = p.pick(ctx, url); !p.doubted || !mayHideBetter(err) || isErrorAnswer(p.result, err) {
+		return next, err
+	}
+	p.result, p.lastResort = before, true
+	return p.pick(ctx, url)
+}
+
+// pick plays a URL's captures until one is good, and returns where that leads if it is a
 // redirect. If none is, it ends as the last whole answer does, or else as the last capture.
-func (p *playback) visit(ctx context.Context, url string) (next string, _ error) {
+func (p *playback) pick(ctx context.Context, url string) (next string, _ error) {
 	before, tried := p.result, map[place]bool{}
 	var best fallback
 	for _, n := range p.namesFor(url) {
@@ -82,6 +95,10 @@ func mayHideBetter(err error) bool {
 	return outcome == core.HTTPError || outcome == core.Truncated || outcome == core.BadResponse
 }
 
+func isErrorAnswer(result core.Result, err error) bool {
+	return backend.OutcomeOf(err) == core.HTTPError && result.Status != http.StatusNotModified
+}
+
 // fallback is the failure to report if no capture is good.
 type fallback struct {
 	result core.Result
@@ -90,7 +107,7 @@ type fallback struct {
 }
 
 func (f *fallback) offer(result core.Result, err error) {
-	whole := backend.OutcomeOf(err) == core.HTTPError && result.Status != http.StatusNotModified
+	whole := isErrorAnswer(result, err)
 	if f.err == nil || whole && !f.whole {
 		*f = fallback{result, err, whole}
 	}

@@ -34,6 +34,8 @@ type Config struct {
 type Rules interface {
 	// Read reads the head of an answer. Its Body is without chunks.
 	Read(block io.Reader) (*http.Response, error)
+	// InDoubt returns the text of a body that may be whole, or the start of chunks that were cut.
+	InDoubt(resp *http.Response) (text string, is bool)
 	// Describe puts what a head says into a result.
 	Describe(resp *http.Response, result *core.Result)
 	// Judge returns where a redirect leads from url, after that many others. It fails

@@ -31,6 +31,12 @@ func (Rules) Read(record io.Reader) (*http.Response, error) {
 	return resp, nil
 }
 
+// InDoubt returns the text of a body that may be whole, or the start of chunks that were cut.
+func (Rules) InDoubt(resp *http.Response) (text string, is bool) {
+	body, is := resp.Body.(http1.Doubtful)
+	return body.Text, is
+}
+
 // Describe puts what a head says into a result.
 func (Rules) Describe(resp *http.Response, result *core.Result) { answer.Describe(resp, result) }
 

@@ -75,6 +75,8 @@ func TestWhatIsNotTheWholeAnswerToAGETIsNeverOKAndHidesNothing(t *testing.T) {
 		"a short original":           {of(ok("/b", sha1Of("hello"), "hello"), rec("revisit", "/a", sha1Of("hello"), long)), "truncated 200"},
 		"an empty original":          {of(rec("response", "/b", sha1Of(""), "HTTP/1.1 302 F\r\nLocation: /x\r\nContent-Length: 0\r\n\r\n"), rec("revisit", "/a", sha1Of(""), long)), "truncated 200"},
 		"a coded revisit of nothing": {of(ok("/b", sha1Of(""), ""), rec("revisit", "/a", sha1Of(""), long+"Content-Encoding: gzip\r\n")), "truncated 200"},
+		"no chunk":                   {of(response("/a", chunked, "")), "truncated 200"},
+		"a cut first chunk":          {of(response("/a", chunked, "1f4;a=b\r\nabc")), "truncated 200"},
 		"a lost original":            {of(rec("revisit", "/a", sha1Of("lost"), "")), "bad_response 0"},
 	}
 	bad.check(t, false)
@@ -85,6 +87,29 @@ func TestWhatIsNotTheWholeAnswerToAGETIsNeverOKAndHidesNothing(t *testing.T) {
 			name + " after an error": {slices.Concat(gone, c.records), "http_error 410"},
 		}.check(t, false)
 	}
+}
+
+func TestACaptureInDoubtCountsOnlyIfNoOtherDoes(t *testing.T) {
+	const chunked = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+	whole := ok("/a", "", "whole")
+	for record, alone := range map[string]string{
+		rec("response", "/a", "", chunked+"1f4"):              "1f4",
+		rec("response", "/a", "", chunked+"1f4\nabc"):         "1f4\nabc",
+		rec("response", "/a", "", chunked+"2024;x\r\n2025;y"): "2024;x\r\n2025;y",
+		response("/a", "302 Found\r\nLocation: /a", ""):       "too_many_redirects 302",
+		response("/a", "302 Found\r\nLocation: /login", ""):   "bad_response 302",
+	} {
+		cases{
+			record + "alone":          {of(record), alone},
+			record + "after a page":   {of(whole, record), "whole"},
+			record + "after an error": {of(response("/a", "410 Gone", ""), record), "http_error 410"},
+		}.check(t, false)
+	}
+	cases{
+		"proved empty":    {of(whole, rec("response", "/a", sha1Of(""), chunked)), ""},
+		"proved joined":   {of(whole, rec("response", "/a", sha1Of("123"), chunked+"123")), "123"},
+		"a good redirect": {of(whole, response("/a", "302 F\r\nLocation: /b", ""), ok("/b", "", "b")), "b http://a/b"},
+	}.check(t, false)
 }
 
 func TestAnAnswerIsReadAsInALiveRun(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"regexp"
 )
 
 // ReadRecorded reads an answer that an archive holds, as [Conn.Get] would. Some archivers
@@ -23,23 +24,40 @@ func ReadRecorded(record io.Reader) (*http.Response, error) {
 	case err != nil:
 		return nil, err
 	case h.status == http.StatusNoContent:
-	case resp.TransferEncoding == nil || !c.holdsChunks():
+	case resp.TransferEncoding == nil:
 		resp.Body = io.NopCloser(c.in)
+	default:
+		sample, _ := c.in.Peek(BufferBytes) // a short body is all there is to judge
+		if is, known := holdsChunks(sample); !known {
+			resp.Body = Doubtful{io.NopCloser(c.in), string(sample)}
+		} else if !is {
+			resp.Body = io.NopCloser(c.in)
+		}
 	}
 	return resp, nil
 }
 
+// Doubtful is a short body that may be a joined text, which it reads as, or chunks that were cut.
+type Doubtful struct {
+	io.ReadCloser
+	// Text is all of it.
+	Text string
+}
+
+// usualSizeLine has no extension, or one with a value.
+var usualSizeLine = regexp.MustCompile(`^[^;\n]*(; ?[\w-]+=[^\n]*)?\r(\n|$)`)
+
 // holdsChunks takes a usual size line at its word. An odd one may be the start of a joined
 // text, such as "1\n2\n", so what follows it has to be chunks too.
-func (c *Conn) holdsChunks() bool {
-	sample, _ := c.in.Peek(BufferBytes) // a short body is all there is to judge
-	if is, _ := isSizeLine(sample); !is {
-		return false
+func holdsChunks(sample []byte) (is, known bool) {
+	if is, known := isSizeLine(sample); !is {
+		return false, known || len(sample) > maxUsualDigits
 	}
-	if line, _, _ := bytes.Cut(sample, []byte("\n")); bytes.HasSuffix(line, []byte("\r")) && !bytes.Contains(line, []byte(";")) {
-		return true
+	if usualSizeLine.Match(sample) {
+		return true, true
 	}
 	trial := &Conn{in: bufio.NewReader(bytes.NewReader(sample))}
 	size, err := io.Copy(io.Discard, trial.newChunkedBody(false))
-	return size > 0 && (err == nil || errors.Is(err, io.ErrUnexpectedEOF) && len(sample) == BufferBytes)
+	cut := errors.Is(err, io.ErrUnexpectedEOF)
+	return size > 0 && (err == nil || cut), !cut || len(sample) == BufferBytes
 }
