@@ -36,7 +36,8 @@ func (f *Fetcher) scan(path string) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	defer r.close()
-	s := scanner{index: f.index, file: int32(len(f.index.files))}
+	s := scanner{index: f.index, file: int32(len(f.index.files)), pairs: newPairs(f.index)}
+	defer s.pairs.finish()
 	f.index.files = append(f.index.files, path)
 	for count := 0; ; count++ {
 		found, err := r.next()
@@ -60,33 +61,22 @@ type scanner struct {
 	index *index
 	file  int32
 	ours  bool
-	// single is the last request or answer, unless it has met its other half.
-	single half
-}
-
-// half is a request or an answer.
-type half struct {
-	url string
-	// linked is set if it names its other half, which then need not be beside it.
-	linked, isRequest, notGET bool
-	// number is that of an answer's place.
-	number int
+	pairs *pairs
 }
 
 func (s *scanner) note(c *capture) {
-	h := half{url: c.url, linked: len(c.links()) > 0, isRequest: c.kind == "request", number: len(s.index.places)}
 	switch {
 	case c.kind == "warcinfo":
 		s.ours = c.beginsWith("software: urlflow\r\n")
-	case h.isRequest:
-		h.notGET = !c.beginsWith("GET ") && c.header.Get("Content-Length") != "0"
-		if h.notGET {
+	case c.kind == "request":
+		notGET := !c.beginsWith("GET ") && c.header.Get("Content-Length") != "0"
+		if notGET {
 			s.add(c)
 		}
-		s.pair(h)
+		s.pairs.add(c, half{isRequest: true, notGET: notGET})
 	case c.kind == "metadata" && !s.ours && !c.beginsWith(warcfield.Outcome): // some crawlers write one for each URL
 	case s.add(c) && (c.kind == "response" || c.kind == "revisit"):
-		s.pair(h)
+		s.pairs.add(c, half{number: len(s.index.places) - 1})
 	}
 }
 
@@ -97,18 +87,4 @@ func (s *scanner) add(c *capture) bool {
 		s.index.add(place{location: c.at, file: s.file, revisit: c.kind == "revisit", ours: s.ours}, names)
 	}
 	return len(names) > 0
-}
-
-// pair joins a request and an answer that only their order holds together.
-func (s *scanner) pair(h half) {
-	request, answer := s.single, h
-	if h.isRequest {
-		request, answer = h, s.single
-	}
-	if h.url == "" || request.url != answer.url || request.isRequest == answer.isRequest {
-		s.single = h
-		return
-	}
-	s.index.places[answer.number].notGET = request.notGET && !request.linked && !answer.linked
-	s.single = half{}
 }

@@ -77,6 +77,9 @@ func TestWhatIsNotTheWholeAnswerToAGETIsNeverOKAndHidesNothing(t *testing.T) {
 		"a coded revisit of nothing": {of(ok("/b", sha1Of(""), ""), rec("revisit", "/a", sha1Of(""), long+"Content-Encoding: gzip\r\n")), "truncated 200"},
 		"no chunk":                   {of(response("/a", chunked, "")), "truncated 200"},
 		"a cut first chunk":          {of(response("/a", chunked, "1f4;a=b\r\nabc")), "truncated 200"},
+		"POST, linked elsewhere":     {of(request("POST", ""), ok("/a", link("m"), "thanks"), rec("metadata", "/a", id("m"), "x: y")), "bad_response 0"},
+		"POST far before":            {of(request("POST", ""), strings.Repeat(ok("/b", "", "b"), 1023), ok("/a", "", "thanks")), "bad_response 0"},
+		"POST and OPTIONS":           {of(request("POST", ""), request("OPTIONS", ""), ok("/a", "", "thanks"), ok("/a", "", "")), "bad_response 0"},
 		"a lost original":            {of(rec("revisit", "/a", sha1Of("lost"), "")), "bad_response 0"},
 	}
 	bad.check(t, false)
@@ -120,19 +123,21 @@ func TestAnAnswerIsReadAsInALiveRun(t *testing.T) {
 	}
 	first, last := rec("response", "/a", id("s")+field("Segment-Number", "1"), "HTTP/1.1 200 OK\r\n\r\nhe"), more("3", field("Segment-Total-Length", "24"), "o")
 	cases{
-		"stored decoded":    {of(response("/a", gzipped+"\r\nContent-Length: 29", "hello")), "hello"},
-		"joined numbers":    {of(response("/a", chunked, "1\n2\n3")), "1\n2\n3"},
-		"bare line feeds":   {of(response("/a", chunked, "2\nhe\n3\nllo\n0\n\n")), "hello"},
-		"a whole part":      {of(response("/a", "206 Part\r\nContent-Range: bytes 0-4/5", "hello")), "hello"},
-		"an odd head":       {of(rec("response", "/a", "", "HTTP/2 200\nno colon\nX : y\n\nhello")), "hello"},
-		"a challenge":       {of(response("/a", "202 Accepted\r\nX-Amzn-Waf-Action: challenge", "wait")), "http_error 202"},
-		"a 300":             {of(response("/a", "300 Choices\r\nLocation: /b", ""), ok("/b", "", "b")), "http_error 300"},
-		"a stray percent":   {of(response("/a", "302 Found\r\nLocation: /50%-off", ""), ok("/50%-off", "", "b")), "b http://a/50%-off"},
-		"a cut redirect":    {of(rec("response", "/a", field("Truncated", "time"), "HTTP/1.1 301 M\r\nLocation: \\b\r\n\r\n"), ok("/b", "", "b")), "b http://a/b"},
-		"a packed file":     {of(response("/a", "302 F\r\nLocation: x.tar.gz", ""), response("/x.tar.gz", gzipped, file)), file + " http://a/x.tar.gz"},
-		"segments":          {of(last, first, more("2", "", "ll")), "hello"},
-		"a missing segment": {of(first, last), "truncated 200"},
-		"a POST beside it":  {of(ok("/a", id("r"), "page"), request("POST", link("other")), request("GET", link("r"))), "page"},
+		"stored decoded":        {of(response("/a", gzipped+"\r\nContent-Length: 29", "hello")), "hello"},
+		"joined numbers":        {of(response("/a", chunked, "1\n2\n3")), "1\n2\n3"},
+		"bare line feeds":       {of(response("/a", chunked, "2\nhe\n3\nllo\n0\n\n")), "hello"},
+		"a whole part":          {of(response("/a", "206 Part\r\nContent-Range: bytes 0-4/5", "hello")), "hello"},
+		"an odd head":           {of(rec("response", "/a", "", "HTTP/2 200\nno colon\nX : y\n\nhello")), "hello"},
+		"a challenge":           {of(response("/a", "202 Accepted\r\nX-Amzn-Waf-Action: challenge", "wait")), "http_error 202"},
+		"a 300":                 {of(response("/a", "300 Choices\r\nLocation: /b", ""), ok("/b", "", "b")), "http_error 300"},
+		"a stray percent":       {of(response("/a", "302 Found\r\nLocation: /50%-off", ""), ok("/50%-off", "", "b")), "b http://a/50%-off"},
+		"a cut redirect":        {of(rec("response", "/a", field("Truncated", "time"), "HTTP/1.1 301 M\r\nLocation: \\b\r\n\r\n"), ok("/b", "", "b")), "b http://a/b"},
+		"a packed file":         {of(response("/a", "302 F\r\nLocation: x.tar.gz", ""), response("/x.tar.gz", gzipped, file)), file + " http://a/x.tar.gz"},
+		"segments":              {of(last, first, more("2", "", "ll")), "hello"},
+		"a missing segment":     {of(first, last), "truncated 200"},
+		"answers first":         {of(ok("/a", "", "page") + request("GET", "") + ok("/a", "", "thanks") + request("POST", "")), "page"},
+		"no request of its own": {of(ok("/a", "", "page") + strings.Repeat(request("POST", "")+ok("/a", "", "thanks"), 2)), "page"},
+		"a POST beside it":      {of(ok("/a", id("r"), "page"), request("POST", link("other")), request("GET", link("r"))), "page"},
 	}.check(t, true)
 }
 
