@@ -43,6 +43,16 @@ func (x *index) add(at place, names []name) {
 	x.places = append(x.places, at)
 }
 
+// dropMember takes back the last places, as far as they are in that gzip member.
+func (x *index) dropMember(file int32, member int64) {
+	for last := len(x.places) - 1; last >= 0 && x.places[last].file == file && x.places[last].member == member; last-- {
+		x.places = x.places[:last]
+	}
+	for last := len(x.keys) - 1; last >= 0 && int(uint32(x.keys[last])) >= len(x.places); last-- {
+		x.keys = x.keys[:last]
+	}
+}
+
 // seal comes after the last add and before the first find.
 func (x *index) seal() { slices.Sort(x.keys) }
 

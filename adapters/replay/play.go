@@ -2,7 +2,9 @@ package replay
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"io"
 	"net/http"
 
 	"github.com/urlflow/urlflow/adapters/internal/backend"
@@ -35,12 +37,13 @@ func (p *playback) playAnswer(ctx context.Context, resp *http.Response, holder *
 	if next, err = p.judge(resp); err != nil || next != "" {
 		return next, err
 	}
+	codings := resp.Header["Content-Encoding"]
 	if !p.request.HeadersOnly {
 		if err := p.save(ctx, resp, holder); err != nil {
 			return "", err
 		}
 	}
-	p.noteExchange(resp)
+	p.noteExchange(resp, codings)
 	return "", nil
 }
 
@@ -67,7 +70,12 @@ func (p *playback) save(ctx context.Context, resp *http.Response, holder *captur
 	if err := p.checkChunks(resp, holder); err != nil {
 		return err
 	}
-	// urlflow archives a part only if the user asked for that range.
+	// Other tools disagree on what a payload digest covers.
+	want, sum := holder.digest(), sha256.New()
+	checked := holder.place.ours && want.algorithm == "sha256"
+	if checked {
+		resp.Body = io.NopCloser(io.TeeReader(resp.Body, sum))
+	}
 	body, err := p.config.Rules.Body(resp, p.start, p.url, p.request.MaxBody, holder.place.ours)
 	if err != nil {
 		return err
@@ -79,12 +87,20 @@ func (p *playback) save(ctx context.Context, resp *http.Response, holder *captur
 		}
 	}
 	p.written = true
-	return backend.Save(ctx, p.sink, body, p.request.MaxBody)
+	if err = backend.Save(ctx, p.sink, body, p.request.MaxBody); err == nil && checked && string(sum.Sum(nil)) != want.sum {
+		return backend.Fail(core.BadResponse, "the archived body does not have its record's digest")
+	}
+	return err
 }
 
-// noteExchange lets the run make an archive of its own.
-func (p *playback) noteExchange(resp *http.Response) {
-	if resp.StatusCode != 0 {
-		p.result.Exchange = &core.Exchange{URL: p.url, ResponseHeader: resp.Header}
+// noteExchange lets the run make an archive of its own. codings is the Content-Encoding that the head had.
+func (p *playback) noteExchange(resp *http.Response, codings []string) {
+	if resp.StatusCode == 0 {
+		return
 	}
+	undone := http.Header{"Transfer-Encoding": resp.TransferEncoding}
+	if resp.Header["Content-Encoding"] == nil {
+		undone["Content-Encoding"] = codings
+	}
+	p.result.Exchange = &core.Exchange{URL: p.url, ResponseHeader: resp.Header, Undone: undone}
 }

@@ -130,6 +130,16 @@ func (r *records) skipToRecord() error {
 	}
 }
 
+// inDamagedMember reads the present member to its end, where its checksum is. One that is
+// merely torn is right as far as it goes.
+func (r *records) inDamagedMember() bool {
+	if r.member == nil {
+		return false
+	}
+	_, err := io.Copy(io.Discard, r.plain.source)
+	return err != nil && !errors.Is(err, io.ErrUnexpectedEOF)
+}
+
 func (r *records) close() { _ = r.file.Close() } // it was only read
 
 // counted is a buffered reader that knows how far it has come.

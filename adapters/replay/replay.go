@@ -42,8 +42,8 @@ type Rules interface {
 	// if the head is that of neither a redirect nor the resource.
 	Judge(resp *http.Response, url string, hops int) (next string, err error)
 	// Body decodes the answer from final, to which first has led. Reading fails if a layer
-	// is over limit or the body is not whole, which a part is only if partWanted.
-	Body(resp *http.Response, first, final string, limit int64, partWanted bool) (io.ReadCloser, error)
+	// is over limit or the body is not whole. One that isResult, as urlflow's own are, is given as it is.
+	Body(resp *http.Response, first, final string, limit int64, isResult bool) (io.ReadCloser, error)
 }
 
 // Fetcher is safe for concurrent use.

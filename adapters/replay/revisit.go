@@ -116,7 +116,7 @@ func (p *playback) endNotModified(c *capture, head *http.Response) bool {
 	}
 	if head != nil {
 		p.config.Rules.Describe(head, &p.result)
-		p.noteExchange(head)
+		p.noteExchange(head, nil)
 	}
 	p.result.Outcome, p.result.Size, p.result.SHA256 = core.NotModified, int64(size), [sha256.Size]byte([]byte(d.sum))
 	return true

@@ -47,6 +47,9 @@ func (f *Fetcher) scan(path string) error {
 		case err != nil && count == 0:
 			return fmt.Errorf("%s is no WARC file: %w", path, err)
 		case err != nil:
+			if r.inDamagedMember() {
+				f.index.dropMember(s.file, r.memberStart)
+			}
 			f.config.Logger.Warn("a WARC file is damaged, and the rest of it is left out", "file", path, "records", count, "error", err)
 			return nil
 		case len(f.index.places) >= maxRecords:

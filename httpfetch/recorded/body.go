@@ -15,16 +15,17 @@ import (
 )
 
 // Body returns the decoded body of an answer from final, to which redirects may have led from
-// first, and takes what it undoes out of the header. Reading fails unless the body is whole,
-// which a part is only if partWanted. No layer may decode to over limit bytes, unless that is zero.
-func (r Rules) Body(resp *http.Response, first, final string, limit int64, partWanted bool) (_ io.ReadCloser, err error) {
+// first, and takes what it undoes out of the header. Reading fails unless the body is whole.
+// One that isResult has been judged and decoded as its run wanted, and may be a part or coded.
+// No layer may decode to over limit bytes, unless that is zero.
+func (r Rules) Body(resp *http.Response, first, final string, limit int64, isResult bool) (_ io.ReadCloser, err error) {
 	b := &body{stored: tally{source: resp.Body}, length: resp.ContentLength, limit: limit}
-	if !partWanted {
-		if b.promised, err = answer.PromisedSize(resp, ""); err != nil {
-			return nil, err
-		}
+	if b.ReadCloser = io.NopCloser(&b.stored); isResult {
+		return b, nil
 	}
-	b.ReadCloser = io.NopCloser(&b.stored)
+	if b.promised, err = answer.PromisedSize(resp, ""); err != nil {
+		return nil, err
+	}
 	codings := decode.Codings(resp.Header["Content-Encoding"])
 	if len(codings) == 0 || !answer.CanDecode(resp) {
 		return b, nil

@@ -232,3 +232,25 @@ func TestHeadersOnlyGivesValidatorsAndReadsNoBody(t *testing.T) {
 		t.Errorf("got %+v, %v and the body %q", result, err, body.String())
 	}
 }
+
+func TestOurOwnBodyIsGivenAsStoredIfItHasItsDigest(t *testing.T) {
+	info, coded := rec("warcinfo", "", "", "software: urlflow\r\n"), compress("page")
+	digest := field("Payload-Digest", fmt.Sprintf("sha256:%x", sha256.Sum256([]byte("page"))))
+	cases{
+		"sound":          {of(info, ok("/a", digest, "page")), "page"},
+		"changed":        {of(info, ok("/a", digest, "pale")), "bad_response 200"},
+		"another tool's": {of(ok("/a", digest, "pale")), "pale"},
+		"not decoded":    {of(info, response("/a", "200 OK\r\nContent-Encoding: gzip", coded)), coded},
+	}.check(t, false)
+}
+
+func TestACodingThatIsUndoneIsToldToTheStore(t *testing.T) {
+	f, err := open(t, response("/a", "200 OK\r\nContent-Encoding: gzip", compress("page")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := f.ProcessURL(t.Context(), core.Request{URL: "http://a/a"}, new(sink))
+	if x := result.Exchange; err != nil || x.ResponseHeader["Content-Encoding"] != nil || !slices.Equal(x.Undone["Content-Encoding"], of("gzip")) {
+		t.Errorf("got %+v, %v", x, err)
+	}
+}

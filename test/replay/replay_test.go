@@ -134,3 +134,19 @@ func TestATornFileKeepsItsWholeRecordsAndNeverPassesOffAPart(t *testing.T) {
 		t.Errorf("error = %v", err)
 	}
 }
+
+func TestADamagedMemberIsNotUsed(t *testing.T) {
+	// As if a byte had changed under the checksum.
+	rotten := func(text string) string {
+		member, sound := compress(strings.Replace(text, "new", "naw", 1)), compress(text)
+		return member[:len(member)-8] + sound[len(sound)-8:]
+	}
+	old, fresh, other := ok("/a", "", "old"), ok("/a", "", "new"), compress(ok("/b", "", "b"))
+	cases{
+		"alone":                  {of(other, rotten(fresh), other), "bad_response 0"},
+		"after a page":           {of(compress(old), rotten(fresh)), "old"},
+		"before junk":            {of(compress(old), rotten(fresh+"junk")), "old"},
+		"junk in a sound one":    {of(compress(old, fresh+"junk")), "new"},
+		"junk after a sound one": {of(compress(old, fresh), "this is no gzip member"), "new"},
+	}.check(t, false)
+}
