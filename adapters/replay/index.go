@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"hash/maphash"
 	"iter"
 	"math"
@@ -30,6 +31,10 @@ type place struct {
 	notGET bool
 	// ours is set if urlflow wrote it.
 	ours bool
+}
+
+func (p place) isBefore(other place) bool {
+	return cmp.Or(cmp.Compare(p.file, other.file), cmp.Compare(p.member, other.member), cmp.Compare(p.skip, other.skip)) < 0
 }
 
 func newIndex() *index { return &index{seed: maphash.MakeSeed()} }

@@ -54,7 +54,7 @@ func (p *playback) namesFor(url string) []name {
 func (p *playback) visit(ctx context.Context, url string) (next string, err error) {
 	before := p.result
 	p.doubted, p.lastResort = false, false
-	if next, err = p.pick(ctx, url); !p.doubted || !mayHideBetter(err) || isErrorAnswer(p.result, err) {
+	if next, err = p.pick(ctx, url); !p.doubted || !mayHideBetter(err) || isErrorAnswer(backend.OutcomeOf(err), p.result.Status) {
 		return next, err
 	}
 	p.result, p.lastResort = before, true
@@ -65,9 +65,13 @@ func (p *playback) visit(ctx context.Context, url string) (next string, err erro
 // redirect. If none is, it ends as the last whole answer does, or else as the last capture.
 func (p *playback) pick(ctx context.Context, url string) (next string, _ error) {
 	before, tried := p.result, map[place]bool{}
+	outdated, err := p.outdated(url)
+	if err != nil {
+		return "", err
+	}
 	var best fallback
 	for _, n := range p.namesFor(url) {
-		for c, err := range p.named(n, func(at place) bool { return tried[at] || ctx.Err() != nil }) {
+		for c, err := range p.named(n, func(at place) bool { return tried[at] || outdated(at) || ctx.Err() != nil }) {
 			if err != nil {
 				return "", err
 			}
@@ -95,8 +99,8 @@ func mayHideBetter(err error) bool {
 	return outcome == core.HTTPError || outcome == core.Truncated || outcome == core.BadResponse
 }
 
-func isErrorAnswer(result core.Result, err error) bool {
-	return backend.OutcomeOf(err) == core.HTTPError && result.Status != http.StatusNotModified
+func isErrorAnswer(outcome core.Outcome, status int) bool {
+	return outcome == core.HTTPError && status != http.StatusNotModified
 }
 
 // fallback is the failure to report if no capture is good.
@@ -107,7 +111,7 @@ type fallback struct {
 }
 
 func (f *fallback) offer(result core.Result, err error) {
-	whole := isErrorAnswer(result, err)
+	whole := isErrorAnswer(backend.OutcomeOf(err), result.Status)
 	if f.err == nil || whole && !f.whole {
 		*f = fallback{result, err, whole}
 	}

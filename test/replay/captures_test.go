@@ -210,14 +210,25 @@ func TestWhatBecameOfARowBeatsWhatAChainMet(t *testing.T) {
 	info := rec("warcinfo", "", "", "software: urlflow\r\n")
 	failed := info + rec("metadata", "/a", "", "urlflow-outcome: timeout\r\nurlflow-error: it was silent\r\n")
 	met, own := ok("/a", "Urlflow-Requested-URI: http://a/b\r\n", "met"), ok("/a", "", "own")
+	answered := func(status string) string {
+		return info + response("/a", status+" X", "") + rec("metadata", "/a", "", "urlflow-outcome: http_error\r\nurlflow-status: "+status+"\r\n")
+	}
+	toLost := info + rec("response", "/b", "Urlflow-Requested-URI: http://a/a\r\n", "HTTP/1.1 404 X\r\n\r\n") +
+		rec("metadata", "/a", "", "urlflow-outcome: http_error\r\nurlflow-status: 404\r\n")
 	cases{
-		"a failure":        {of(failed, met), "timeout 0"},
-		"a body":           {of(own, met), "own"},
-		"no row":           {of(met), "met"},
-		"done again":       {of(failed, own), "own"},
-		"a later failure":  {of(own, failed), "own"},
-		"within a chain":   {of(response("/a", "302 F\r\nLocation: /c", ""), strings.ReplaceAll(failed+met, "http://a/a", "http://a/c")), "met http://a/c"},
-		"a range, ordered": {of(info + response("/a", "206 Part\r\nContent-Range: bytes 0-4/100", "hello")), "hello"},
+		"gone since":           {of(info+own, answered("410")), "http_error 410"},
+		"moved and lost since": {of(info+own, toLost), "http_error 404"},
+		"gone, then silent":    {of(info+own, answered("410"), failed), "timeout 0"},
+		"back again":           {of(answered("410"), info+own), "own"},
+		"busy since":           {of(info+own, answered("503"), failed), "own"},
+		"another tool's page":  {of(own, answered("410")), "own"},
+		"a failure":            {of(failed, met), "timeout 0"},
+		"a body":               {of(own, met), "own"},
+		"no row":               {of(met), "met"},
+		"done again":           {of(failed, own), "own"},
+		"a later failure":      {of(own, failed), "own"},
+		"within a chain":       {of(response("/a", "302 F\r\nLocation: /c", ""), strings.ReplaceAll(failed+met, "http://a/a", "http://a/c")), "met http://a/c"},
+		"a range, ordered":     {of(info + response("/a", "206 Part\r\nContent-Range: bytes 0-4/100", "hello")), "hello"},
 	}.check(t, true)
 }
 
