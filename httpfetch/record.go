@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/urlflow/urlflow/core"
 	"github.com/urlflow/urlflow/httpfetch/internal/transport"
@@ -14,6 +15,18 @@ import (
 
 // maxRedirectBody is far more than the line of HTML that a redirect has.
 const maxRedirectBody = 16 << 10
+
+// An error page holds one of its host's places, and changes no result. The size ends an endless
+// one under a limit on bandwidth, whose waits are not on the clock.
+const maxErrorTime, maxErrorBody = 3 * time.Second, 16 << 20
+
+// capped is the lesser of a limit and the request's.
+func (d *download) capped(limit int64) int64 {
+	if d.maxBody > 0 {
+		return min(limit, d.maxBody)
+	}
+	return limit
+}
 
 // archived reports whether the caller wants every answer.
 func (d *download) archived() bool { return d.errorBody != nil }
@@ -43,8 +56,10 @@ func (d *download) exchangeOf(x *transport.Exchange, resp *http.Response) *core.
 		undo(e, "Content-Range", resp.Header["Content-Range"])
 		undo(e, "Content-Length", resp.Header["Content-Length"])
 	}
-	for i, location := range resp.Header["Location"] {
-		resp.Header["Location"][i] = d.withoutCredentials(location)
+	for _, name := range [...]string{"Location", "Content-Location"} {
+		for i, location := range resp.Header[name] {
+			resp.Header[name][i] = d.withoutCredentials(location)
+		}
 	}
 	return e
 }
@@ -52,15 +67,14 @@ func (d *download) exchangeOf(x *transport.Exchange, resp *http.Response) *core.
 // withoutCredentials returns a Location that has none as it is, and nothing for one that
 // may have some and cannot be read.
 func (d *download) withoutCredentials(location string) string {
-	reference, _, _ := strings.Cut(location, "#")
-	signs := strings.Count(reference, "@")
-	if signs == 0 {
+	if !strings.Contains(location, "@") {
 		return location
 	}
+	reference, _, _ := strings.Cut(location, "#")
 	switch next, err := d.at.Resolve(location); {
 	case err != nil:
 		return ""
-	case strings.Count(next.Resource, "@") < signs:
+	case strings.Count(next.Resource, "@") < strings.Count(reference, "@"):
 		return next.String()
 	}
 	return location
@@ -83,12 +97,8 @@ func undo(e *core.Exchange, name string, values []string) {
 func (d *download) recordRedirect(x *transport.Exchange, resp *http.Response) {
 	location := resp.Header.Get("Location")
 	r, body := &core.Redirect{Exchange: *d.exchangeOf(x, resp), Before: d.result.Redirect}, new(bytes.Buffer)
-	limit := int64(maxRedirectBody)
-	if d.maxBody > 0 {
-		limit = min(limit, d.maxBody)
-	}
 	// As with any redirect, a body that is slow is not waited for.
-	r.Cut = !x.ReadBriefly(body, limit)
+	r.Cut = !x.ReadBriefly(body, d.capped(maxRedirectBody))
 	r.Body, d.result.Redirect = body.Bytes(), r
 	if len(r.Body) > 0 && resp.Header.Get("Location") != location {
 		r.Body, r.Cut = nil, true // it usually repeats the credentials
@@ -105,12 +115,13 @@ func (d *download) recordError(x *transport.Exchange, resp *http.Response) error
 	if resp.StatusCode < http.StatusOK {
 		return nil // what follows a 101 is no body
 	}
-	buffer := d.fetcher.buffer()
+	wire.Within(maxErrorTime)
+	buffer, limit := d.fetcher.buffer(), d.capped(maxErrorBody)
 	defer d.fetcher.buffers.Put(buffer)
 	for {
 		n, err := wire.Read(buffer[:])
-		if over := wire.Size() - d.maxBody; d.maxBody > 0 && over > 0 {
-			n, err = n-int(over), transport.TooLarge(d.maxBody)
+		if over := wire.Size() - limit; over > 0 {
+			n, err = n-int(over), transport.TooLarge(limit)
 		}
 		if err := wire.HandOver(d.errorBody, buffer[:n]); err != nil {
 			return fmt.Errorf("write an error page: %w", err)

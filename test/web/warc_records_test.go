@@ -136,9 +136,10 @@ func TestNoRecordHoldsCredentials(t *testing.T) {
 		"/whole": {"http://me:sesame@" + elsewhere + "/@a", "http://" + elsewhere + "/@a"},
 		"/bare":  {`/\me:sesame@` + elsewhere, "http://" + elsewhere + "/"},
 		"/ftp":   {"ftp://me:sesame@" + elsewhere, ""},
+		"/hash":  {"http://me:sesame#x@" + elsewhere + "/", ""},
 		"/none":  {"/@me?at=@#@", "/@me?at=@#@"},
 	}
-	site := routes{"/gone": reply(410, "")}
+	site := routes{"/gone": reply(410, "", "Content-Location", "http://me:sesame@"+elsewhere+"/")}
 	for path, location := range locations {
 		site[path] = reply(302, "see "+location.sent, "Location", location.sent)
 	}

@@ -33,7 +33,9 @@ type Body struct {
 	size, limit int64
 	// coded is set if few bytes may decode to many.
 	coded bool
-	err   error
+	// due, unless zero, is the time on the attempt's clock at which the body is given up.
+	due time.Duration
+	err error
 }
 
 // Bandwidth slows reading down.
@@ -51,6 +53,24 @@ func (x *Exchange) Body(limit int64, bandwidth Bandwidth) *Body {
 	return &x.body
 }
 
+// Within gives the body less time than the attempt has left, on the same clock.
+func (b *Body) Within(limit time.Duration) { b.due = b.exchange.elapsed() + limit }
+
+// expect begins a wait for the server, and fails if the body's own time is up.
+func (b *Body) expect() error {
+	x := b.exchange
+	if b.due == 0 {
+		x.expectBody(b.size == 0 || b.size <= maxStalledBytes && !b.coded)
+		return nil
+	}
+	left := b.due - x.elapsed()
+	if left <= 0 {
+		return failure.Transient(core.Timeout, "the body was given up after %d bytes", b.size)
+	}
+	x.allow(min(left, x.config.IdleTimeout), 0)
+	return nil
+}
+
 func (b *Body) Read(p []byte) (int, error) {
 	if b.err != nil {
 		return 0, b.err
@@ -62,7 +82,9 @@ func (b *Body) Read(p []byte) (int, error) {
 	if portion > 0 {
 		p = p[:min(len(p), portion)]
 	}
-	x.expectBody(b.size == 0 || b.size <= maxStalledBytes && !b.coded)
+	if b.err = b.expect(); b.err != nil {
+		return 0, b.err
+	}
 	n, err := x.response.Body.Read(p)
 	if cancelled := x.gotData(); err == nil {
 		err = cancelled
