@@ -1,7 +1,11 @@
 // Package lru makes the bounded maps in which a fetcher remembers hosts.
 package lru
 
-import "github.com/hashicorp/golang-lru/v2/simplelru"
+import (
+	"strings"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+)
 
 // roomy is the share of its size, one in so many, below which a cache is far from forgetting.
 const roomy = 64
@@ -19,6 +23,11 @@ func New[V any](size int, forgotten func(string, V)) *Cache[V] {
 		panic(err)
 	}
 	return &Cache[V]{cache, size}
+}
+
+// Add copies the key, which may be a part of a long URL.
+func (c *Cache[V]) Add(key string, value V) (evicted bool) {
+	return c.LRU.Add(strings.Clone(key), value)
 }
 
 // Get counts as a use only once the cache has begun to fill. To reorder the entries costs

@@ -40,7 +40,7 @@ func plainOrigin(absolute string) (t Target, resource string, ok bool) {
 	if !isPlainHost(host) || hasPort && (port == defaultPort || !isPlainPort(port)) {
 		return Target{}, "", false
 	}
-	return Target{Scheme: scheme, Authority: authority, Host: host}, resource, true
+	return Target{Scheme: scheme, Authority: authority, Host: host, origin: absolute[:len(absolute)-len(rest)+len(authority)]}, resource, true
 }
 
 func isPlainHost(host string) bool {

@@ -53,6 +53,8 @@ type Target struct {
 	Authority string // as in the Host header
 	Host      string // as from [Host]
 	Resource  string // path and query, as on the wire
+	// origin spares each of its many uses an allocation. It may be a part of the whole URL.
+	origin string
 }
 
 // Parse reads a URL as browsers do. It also returns the Authorization header for the URL's credentials, if any.
@@ -98,11 +100,16 @@ func (t Target) Resolve(location string) (Target, error) {
 }
 
 func (t Target) String() string {
-	return t.Scheme + "://" + t.Authority + t.Resource
+	return t.Origin() + t.Resource
 }
 
 // Origin is the scheme, host and port.
-func (t Target) Origin() string { return t.Scheme + "://" + t.Authority }
+func (t Target) Origin() string {
+	if t.origin != "" {
+		return t.origin
+	}
+	return t.Scheme + "://" + t.Authority
+}
 
 // SameOrigin reports whether the two have one [Target.Origin].
 func (t Target) SameOrigin(other Target) bool {
@@ -193,7 +200,7 @@ func fromWHATWG(u *whatwg.Url, err error) (Target, error) {
 	// Only the whole URL tells an empty query from none.
 	_, afterScheme, _ := strings.Cut(u.Href(true), "://")
 	_, resource, _ := strings.Cut(afterScheme, "/")
-	t.Resource = "/" + resource
+	t.Resource, t.origin = "/"+resource, t.Origin()
 	return t, nil
 }
 
