@@ -326,7 +326,10 @@ func TestSinceGoesOnAfterAKill(t *testing.T) {
 	list, out, index := user.WriteList("urls.txt", urls), user.Output("out"), user.Path("out/.state/since.index")
 	user.Run(fetchInto("first", list)...).Expect(0)
 	run := user.Start(fetch(list, "--since", "first")...)
-	run.Await("some results", func() bool { return out.Count() == beforeKill })
+	// Lines are written before their commit ends, and the status counts them after it.
+	run.Await("some committed results", func() bool {
+		return out.Count() == beforeKill && strings.Contains(out.Read("status.json"), fmt.Sprintf(`"done":%d,`, beforeKill))
+	})
 	run.Signal(os.Kill)
 	run.Wait()
 	built, err := os.Stat(index)
