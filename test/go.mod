@@ -2,7 +2,7 @@ module github.com/urlflow/urlflow/test
 
 go 1.26.0
 
-require github.com/urlflow/urlflow/adapters v0.0.0-00010101000000-000000000000 // indirect
+require github.com/urlflow/urlflow/adapters v0.0.0-00010101000000-000000000000
 
 replace github.com/urlflow/urlflow/adapters => ../adapters
 
